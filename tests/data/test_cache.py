@@ -4,10 +4,12 @@ import multiprocessing
 import os
 import signal
 import sys
+import threading
 import time
 
 import pytest
 import torch
+from tqdm.auto import tqdm
 
 from cscl.data import imageset, load_images
 from cscl.storage import read_file
@@ -20,6 +22,7 @@ def pixels(size):
 
 
 def kernel(cache, gate, wanted):
+    tqdm.set_lock(threading.RLock())  # forks share tqdm's own, which a killed one could leave held
     os.environ["CSCL_CACHE"] = cache
     torch.set_num_threads(1)
     os.read(gate, 1)
@@ -32,7 +35,8 @@ def test_thirty_kernels_fill_one_cache_while_some_are_stopped(data_root, tmp_pat
     wanted = {size: pixels(size).numpy().tobytes() for size in SIZES}
     forks, cache = multiprocessing.get_context("fork"), tmp_path / "everyone"
     gate, opener = os.pipe()  # a barrier has a lock, which a killed kernel could leave held
-    kernels = [forks.Process(target=kernel, args=(str(cache), gate, wanted)) for _ in range(30)]
+    arguments = (str(cache), gate, wanted)
+    kernels = [forks.Process(target=kernel, args=arguments, daemon=True) for _ in range(30)]
     for process in kernels:
         process.start()
     os.write(opener, bytes(30))
@@ -40,7 +44,7 @@ def test_thirty_kernels_fill_one_cache_while_some_are_stopped(data_root, tmp_pat
         time.sleep(0.03)
         os.kill(process.pid, signal.SIGKILL if index % 2 else signal.SIGINT)
     for process in kernels:
-        process.join(120)
+        process.join()
     os.close(gate)
     os.close(opener)
     assert [process.exitcode for process in kernels[16:]] == [0] * 14
