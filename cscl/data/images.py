@@ -9,7 +9,7 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 from pillow_heif import register_heif_opener
 from torch import Tensor
 
-from cscl.errors import CsclError
+from cscl.errors import CsclError, listing
 
 register_heif_opener()
 
@@ -34,6 +34,23 @@ def read_image(file: Path | str | IO[bytes]) -> Image.Image:
 def unreadable(name: object, error: Exception) -> str:
     """One item in a list of bad images. Decoders raise many kinds of error, and each means that."""
     return f"{name} ({'not an image' if isinstance(error, UnidentifiedImageError) else error})"
+
+
+def refusals(problems: list[tuple[str, Exception]]) -> str:
+    """Bad images, with each reason once: "a.png, b.png (not an image); c.png (it is blank)"."""
+    names: dict[str, list[str]] = {}
+    for name, error in problems:
+        names.setdefault(_reason(error), []).append(name)
+    return "; ".join(f"{listing(bad, 50)} ({reason})" for reason, bad in names.items())
+
+
+def _reason(error: Exception) -> str:
+    """Without the file's name or a count of bytes, which would make each file's reason its own."""
+    if isinstance(error, UnidentifiedImageError):
+        return "not an image"
+    if "truncated" in str(error).lower() and not getattr(error, "strerror", None):
+        return "image file is truncated"
+    return getattr(error, "strerror", None) or str(error) or type(error).__name__
 
 
 def flatten(image: Image.Image) -> Image.Image:

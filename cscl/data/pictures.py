@@ -9,9 +9,9 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from cscl.data.images import flatten, read_image, to_pixels, unreadable
+from cscl.data.images import flatten, read_image, refusals, to_pixels
 from cscl.data.sources import Entry
-from cscl.errors import CsclError, listing
+from cscl.errors import CsclError
 from cscl.progress import progress
 
 Picture = str | Path | Image.Image | np.ndarray | Tensor | Entry
@@ -33,10 +33,10 @@ def read_pictures(
         try:
             pixels.append(convert(_open(image), side))
         except Exception as error:
-            problems.append(unreadable(name, error))
+            problems.append((name, error))
     if problems or not pixels:
         raise CsclError(
-            f"Cannot use {listing(problems, 50)}." if problems else "No images were given."
+            f"Cannot use {refusals(problems)}." if problems else "No images were given."
         )
     return torch.stack(pixels)
 
