@@ -44,13 +44,19 @@ def fetch(
 @app.command("list")
 def list_data(json: Json = False) -> None:
     """Show which data sets and models are on disk, and where."""
-    from cscl.data.benchmarks import BENCHMARKS, on_disk
+    from cscl.data.benchmarks import BENCHMARKS, SPLITS, find_copies, list_split
     from cscl.scamnet import model_on_disk
 
-    found = {name: on_disk(name) for name in BENCHMARKS} | {"photos": model_on_disk("photos")}
+    found, problems = dict.fromkeys(BENCHMARKS), {}
+    for name in [name for name in BENCHMARKS if any(find_copies(name))]:
+        try:
+            found[name] = [list_split(name, split)[0] for split in SPLITS][-1]
+        except CsclError as error:  # one bad copy should not hide the others
+            problems[name] = str(error)
+    found["photos"] = model_on_disk("photos")
     places = {"glyphs": "built in"} | {name: path and str(path) for name, path in found.items()}
     if json:
         print_json(places)
         return
     for name, place in places.items():
-        print(f"{name:<17}{place or 'not on disk'}")
+        print(f"{name:<17}{place or problems.get(name, 'not on disk')}")

@@ -33,7 +33,7 @@ def predict(
 
     if pictures and pictures.exists() and any(pictures.iterdir()):
         raise CsclError(f"{pictures} is not empty. Give --pictures a new folder.")
-    catalogue, paths = open_catalogue(examples, "all"), []
+    catalogue, paths = open_catalogue(examples, "all", images), []
     for path in images:
         paths += image_paths(path) if path.is_dir() else [path]
     if not paths:

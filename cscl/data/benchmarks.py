@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from cscl.data.cifar import CIFAR_ARCHIVE, CIFAR_FILES, list_cifar
 from cscl.data.locations import data_folders
-from cscl.data.sources import Entry, list_benchmark
+from cscl.data.ravi import read_tables
+from cscl.data.sources import Entry, is_image, list_files
 from cscl.errors import CsclError, listing
 
 SPLITS = ("train", "val", "test")
@@ -60,22 +62,42 @@ def find_copies(dataset: str) -> Iterator[Path]:
 def list_split(dataset: str, split: str) -> tuple[Path, dict[str, list[Entry]]]:
     """The first copy on disk that has every class of the split, and its images by class."""
     wanted, depth = split_classes(dataset, split), BENCHMARKS[dataset].class_depth
-    problems = []
+    spelt, problems, unusable = {name.lower(): name for name in wanted}, [], ""
     for path in find_copies(dataset):
         # An archive often lies beside its unpacked copy. Each image must still count once, or it
         # could be both support and query.
         found: dict[str, dict[tuple[str, int], Entry]] = {name: {} for name in wanted}
-        for entry in list_benchmark(path):
-            if (name := "/".join(entry.folder[-depth:])) in found:
+        entries = _list_copy(path)
+        labels, bad_tables = read_tables(entries)
+        for entry in entries:
+            if label := labels.get(entry.name.lower()):
+                entry = entry._replace(folder=(spelt.get(label, label),))
+            if (name := "/".join(entry.folder[-depth:])) in found and is_image(entry.name):
                 found[name].setdefault((entry.name, entry.size), entry)
         if not (missing := [name for name in wanted if not found[name]]):
             return path, {name: list(entries.values()) for name, entries in found.items()}
         problems.append(f"{path} lacks the {split} classes {listing(missing, 3)}. ")
+        if bad_tables:
+            unusable = f"{path} has no usable table of its {split} classes. {' '.join(bad_tables)}"
     remedy = f"Run `cscl data fetch {dataset}`, or put" if BENCHMARKS[dataset].side else "Put"
     raise NotOnDiskError(
-        f"{dataset} is not on disk. {''.join(problems)}{remedy} your copy in a folder named "
+        unusable
+        or f"{dataset} is not on disk. {''.join(problems)}{remedy} your copy in a folder named "
         f"{dataset} inside the folder that CSCL_DATA names (docs/data.md has the layouts)."
     )
+
+
+def _list_copy(path: Path) -> list[Entry]:
+    """Every file of a benchmark as people hold it: loose, zipped or as CIFAR's records."""
+    if path.name == CIFAR_ARCHIVE:
+        return list(list_cifar(path))
+    entries = list(list_files(path))
+    for entry in entries.copy() if path.is_dir() else ():
+        if entry.name in (CIFAR_ARCHIVE, CIFAR_FILES[0]):
+            return list(list_cifar(path / str(entry)))
+        if entry.name.lower().endswith(".zip"):
+            entries.extend(list_files(path / str(entry)))
+    return entries
 
 
 class NotOnDiskError(CsclError):

@@ -1,8 +1,7 @@
 """From a data set's name or path to the list of its images. Nothing is decoded yet."""
 
-import hashlib
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -12,8 +11,9 @@ from torch import Tensor
 
 from cscl.data import glyphs
 from cscl.data.benchmarks import BENCHMARKS, SPLITS, list_split, on_disk, plain
+from cscl.data.copies import without_copies
 from cscl.data.folders import list_folder_split
-from cscl.data.sources import Entry
+from cscl.data.sources import Entry, fingerprint
 from cscl.errors import CsclError, listing, require_choice
 
 DATASETS = ("glyphs", *BENCHMARKS)
@@ -45,8 +45,7 @@ class Catalogue:
     @cached_property
     def fingerprint(self) -> str:
         """Changes when an image is added, removed, renamed or edited."""
-        files = [(entry.folder, entry.name, entry.size, entry.version) for entry in self.entries]
-        return hashlib.sha256(ascii((self.classes, self.counts, files)).encode()).hexdigest()[:32]
+        return fingerprint(self.entries, self.classes, self.counts)
 
     def sample(self, classes: int, images: int | None = None, seed: int = 0) -> "Catalogue":
         """A smaller catalogue: some random classes, with at most `images` of each."""
@@ -89,10 +88,13 @@ def lesson_dataset() -> str:
     return "omniglot" if on_disk("omniglot") else "glyphs"
 
 
-def open_catalogue(dataset: str | Path, split: str | None = None) -> Catalogue:
+def open_catalogue(
+    dataset: str | Path, split: str | None = None, queries: Sequence[Path] = ()
+) -> Catalogue:
     """List a split ("train", "val", "test" or, for a path, "all") of a named data set or a path.
 
     With no `split`, this is the test split, or all of a folder that has no split of its own.
+    `queries` are files and folders to be labelled. Any that lie in the folder are left out.
     """
     name = dataset_name(dataset)
     if split is not None:
@@ -101,7 +103,7 @@ def open_catalogue(dataset: str | Path, split: str | None = None) -> Catalogue:
         path = Path(dataset).expanduser().absolute()
         if not path.exists():
             raise CsclError(f"{dataset} is neither a path nor one of {', '.join(DATASETS)}.")
-        return _catalogue(path.resolve().name, *list_folder_split(path, split))
+        return _catalogue(path.resolve().name, *list_folder_split(path, split, queries))
     split = split or "test"
     if name == "glyphs":
         classes = defaultdict(list)
@@ -109,6 +111,9 @@ def open_catalogue(dataset: str | Path, split: str | None = None) -> Catalogue:
             classes["/".join(entry.folder)].append(entry)
         return _catalogue(name, split, classes, 1, glyphs.SIDE)
     benchmark, found = BENCHMARKS[name], list_split(name, split)[1]
+    # The few copies that a benchmark was published with stay, as they do in everyone's results.
+    if benchmark.per_class and max(map(len, found.values())) > benchmark.per_class:
+        found = without_copies(name, found)
     return _catalogue(name, split, found, benchmark.channels, benchmark.side, benchmark.per_class)
 
 

@@ -1,30 +1,30 @@
 """A user's own folder or zip of class folders, and how its classes are split."""
 
 import hashlib
-import logging
 import os
-from collections import defaultdict
+import re
+from collections.abc import Sequence
 from pathlib import Path
 
-from cscl.data.benchmarks import plain
-from cscl.data.sources import Entry, is_image, list_files
+from cscl.data.copies import without_copies
+from cscl.data.layout import Layout, find_layout, spelling, split_of
+from cscl.data.sources import Entry, composed, is_image, list_files, warn_once
 from cscl.errors import CsclError, listing
 
-SPLIT_FOLDERS = {
-    **dict.fromkeys(("train", "training", "metatrain"), "train"),
-    **dict.fromkeys(("val", "valid", "validation", "metaval"), "val"),
-    **dict.fromkeys(("test", "testing", "metatest"), "test"),
-}
-
-log = logging.getLogger(__name__)
+UNSORTED = re.compile(
+    r"\b(un(sorted|label+ed|classified|known)|quer(y|ies)|inbox|pred(ict)?"
+    r"|to[ -]?(do|sort|label|classify|predict))\b|^(new|test)( images| photos| pictures)?$"
+)
 
 
-def list_folder_split(path: Path, split: str | None) -> tuple[str, dict[str, list[Entry]]]:
-    """The split's name and its images by class.
+def list_folder_split(
+    path: Path, split: str | None, queries: Sequence[Path] = ()
+) -> tuple[str, dict[str, list[Entry]]]:
+    """The split's name and its images by class, less any that are among the `queries`.
 
     With no `split`: the test folder of a data set that came already split, and else every class.
     """
-    classes, given = _list_classes(path)
+    classes, given = _list_classes(path, queries)
     split = split or ("test" if given else "all")
     if split == "all":
         return split, classes
@@ -34,39 +34,91 @@ def list_folder_split(path: Path, split: str | None) -> tuple[str, dict[str, lis
     return split, {name: classes[name] for name in names}
 
 
-def _list_classes(path: Path) -> tuple[dict[str, list[Entry]], dict[str, set[str]]]:
+def _list_classes(
+    path: Path, queries: Sequence[Path]
+) -> tuple[dict[str, list[Entry]], dict[str, set[str]]]:
     """Images by class, and classes by split if train, val and test folders keep them apart."""
-    files = list(list_files(path))
-    folders = {entry.folder for entry in files if is_image(entry.name)}
-    wrappers = len(os.path.commonprefix(list(folders)))  # noqa: RUF071 - tuples of folder names
-    tops = {plain(folder[wrappers]) for folder in folders if len(folder) > wrappers}
-    is_split = tops <= SPLIT_FOLDERS.keys()
-
-    classes: dict[str, list[Entry]] = defaultdict(list)
-    given: dict[str, set[str]] = defaultdict(set)
-    skipped = []
-    for entry in files:
-        name = "/".join(entry.folder[wrappers + is_split :])
-        if not (name and is_image(entry.name)):
-            skipped.append(str(entry))
-            continue
-        classes[name].append(entry)
-        if is_split:
-            given[SPLIT_FOLDERS[plain(entry.folder[wrappers])]].add(name)
+    files = _without_queries(path, list(list_files(path)), queries)
+    layout = find_layout(path, (entry for entry in files if is_image(entry.name)))
+    classes = {
+        name: [entry for folder in folders for entry in folder.everything()]
+        for name, folders in layout.classes.items()
+    }
+    _report_empty_classes(path, files, layout)
     if len(classes) < 2:
         raise CsclError(
             f"{path} needs two or more class folders with images in them, "
             "as in cat/one.jpg and dog/two.jpg."
         )
-    if skipped:
-        log.warning(
-            "Skipped %d that are not images in a class folder: %s",
-            len(skipped),
-            listing(skipped, 3),
+    used = {entry[:2] for entries in classes.values() for entry in entries}
+    if skipped := [str(entry) for entry in files if entry.name and entry[:2] not in used]:
+        warn_once(
+            f"Skipped {len(skipped)} in {path} that are not images in a class folder: "
+            f"{listing(skipped, 3)}"
         )
     # train/cat beside test/cat splits images, not classes. Few-shot learning pools them.
-    disjoint = sum(map(len, given.values())) == len(classes)
-    return classes, given if disjoint else {}
+    given = layout.splits
+    disjoint = len(given) > 1 and sum(map(len, given.values())) == len(classes)
+    return without_copies(path, classes), given if disjoint else {}
+
+
+def _without_queries(path: Path, files: list[Entry], queries: Sequence[Path]) -> list[Entry]:
+    """An image that is to be labelled is not an example, and its folder need not be a class."""
+    root = path.resolve()
+    places = (q.resolve() if q.is_dir() else q.parent.resolve() / q.name for q in queries)
+    inside = (place.relative_to(root) for place in places if place.is_relative_to(root))
+    if not (given := {tuple(map(composed, place.parts)) for place in inside}):
+        return files
+
+    def is_query(entry: Entry) -> bool:
+        parts = (*entry.folder, entry.name)
+        return any(parts[:depth] in given for depth in range(len(parts) + 1))
+
+    asked = {entry.folder for entry in files if entry.folder and is_query(entry)}
+    unsorted = {folder for folder in asked if _is_unsorted(folder[-1])}
+    files = [entry for entry in files if entry.folder not in unsorted]
+    rest = [entry for entry in files if not is_query(entry)]
+    kept = {entry.folder for entry in rest if is_image(entry.name)}
+    if not kept:  # the user is trying the examples themselves
+        return files
+    names = {spelling(name) for folder in kept for name in folder}
+    for folder in sorted({entry.folder for entry in files if is_image(entry.name)} - kept - {()}):
+        survives = spelling(folder[-1]) in names or folder[:-1] in kept - {()}
+        if not survives and not any(_is_unsorted(name) and not split_of(name) for name in folder):
+            raise CsclError(
+                f"{path.joinpath(*folder)} holds only images to label, but lies among the class "
+                "folders. If it is not a class, move it out or name it unsorted. If it is, label "
+                "other images, or the whole of the examples' folder."
+            )
+    if asked:
+        folders = listing(sorted("/".join(folder) for folder in asked), 3)
+        warn_once(f"In {path}, the images to label in {folders} were not used as examples.")
+    return rest
+
+
+def _is_unsorted(name: str) -> bool:
+    return bool(UNSORTED.search(spelling(name)))
+
+
+def _report_empty_classes(path: Path, files: list[Entry], layout: Layout) -> None:
+    """A folder that lies beside the classes and has no images would quietly never be an answer."""
+    found = [folder.path for folders in layout.classes.values() for folder in folders]
+    homes, names = {folder[:-1] for folder in found}, {spelling(folder[-1]) for folder in found}
+    contents: dict[tuple[str, ...], set[str]] = {}
+    for entry in files:
+        kind = "images" if is_image(entry.name) else "files" if entry.name else "folders"
+        for depth in range(len(entry.folder)):
+            if entry.folder[:depth] in homes:
+                contents.setdefault(entry.folder[: depth + 1], set()).add(kind)
+    for folder, kinds in contents.items():
+        name = spelling(folder[-1])
+        if "images" in kinds or name in names or _is_unsorted(name):
+            continue
+        if "files" not in kinds and not split_of(name):
+            raise CsclError(
+                f"The class folder {'/'.join(folder)} in {path} is empty. Add images, or remove it."
+            )
+        warn_once(f"{'/'.join(folder)} in {path} has no images that cscl reads, so is not a class.")
 
 
 def _split_by_name(path: Path, names: list[str]) -> dict[str, set[str]]:

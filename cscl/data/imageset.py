@@ -11,9 +11,9 @@ from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
 from cscl.data.catalogue import Catalogue, open_catalogue
-from cscl.data.images import to_pixels, unreadable
+from cscl.data.images import refusals, to_pixels
 from cscl.data.locations import cache_folder
-from cscl.errors import CsclError, listing, require_positive
+from cscl.errors import CsclError, require_positive
 from cscl.progress import progress
 from cscl.storage import read_file, write_file
 
@@ -91,7 +91,7 @@ def decode(catalogue: Catalogue, size: int) -> ImageSet:
         broken += failures
     if broken:
         raise CsclError(
-            f"{catalogue.dataset} has images that cannot be read: {listing(broken, 50)}. "
+            f"{catalogue.dataset} has images that cannot be read: {refusals(broken)}. "
             "Replace or remove them."
         )
     with suppress(OSError):  # the cache is full or read-only, or another kernel has this file open
@@ -104,8 +104,8 @@ def _workers() -> int:
 
 
 @dataclass(frozen=True)
-class _Chunks(Dataset[tuple[int, Tensor, list[str]]]):
-    """Runs of consecutive images, each with the names of those that failed to decode."""
+class _Chunks(Dataset[tuple[int, Tensor, list[tuple[str, Exception]]]]):
+    """Runs of consecutive images, each with those that failed to decode, and why."""
 
     catalogue: Catalogue
     size: int
@@ -114,7 +114,7 @@ class _Chunks(Dataset[tuple[int, Tensor, list[str]]]):
     def __len__(self) -> int:
         return -(-len(self.catalogue.entries) // self.length)
 
-    def __getitem__(self, index: int) -> tuple[int, Tensor, list[str]]:
+    def __getitem__(self, index: int) -> tuple[int, Tensor, list[tuple[str, Exception]]]:
         start, channels = index * self.length, self.catalogue.channels
         entries = self.catalogue.entries[start : start + self.length]
         pixels = torch.zeros(len(entries), channels, self.size, self.size, dtype=torch.uint8)
@@ -123,5 +123,5 @@ class _Chunks(Dataset[tuple[int, Tensor, list[str]]]):
             try:
                 row.copy_(to_pixels(entry.read(), self.size, channels))
             except Exception as error:
-                failures.append(unreadable(entry, error))
+                failures.append((str(entry), error))
         return start, pixels, failures

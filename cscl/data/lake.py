@@ -1,6 +1,5 @@
 """Twenty-way one-shot runs within an alphabet: Lake's own twenty, and fresh ones like them."""
 
-import zipfile
 from collections import defaultdict
 from pathlib import Path
 
@@ -33,11 +32,10 @@ def lake_runs(side: int) -> Tensor:
         )
     files = {str(entry): entry for entry in list_files(path)}
     runs = []
-    with zipfile.ZipFile(path) as archive:
-        for key in sorted(name for name in files if name.endswith("class_labels.txt")):
-            lines = archive.read(key).decode().splitlines()  # a test image, then its match
-            study, test = zip(*sorted(line.split()[::-1] for line in lines if line), strict=True)
-            runs.append([to_pixels(files[name].read(), side, 1) for name in study + test])
+    for key in sorted(name for name in files if name.endswith("class_labels.txt")):
+        lines = files[key].open().read().decode().splitlines()  # a test image, then its match
+        study, test = zip(*sorted(line.split()[::-1] for line in lines if line), strict=True)
+        runs.append([to_pixels(files[name].read(), side, 1) for name in study + test])
     return torch.stack([torch.stack(run) for run in runs]).unflatten(1, (2, WAYS))
 
 

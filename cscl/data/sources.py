@@ -1,41 +1,44 @@
-"""List the images in a folder, a zip file or CIFAR's binary archive, without decoding them.
+"""List the files in a folder or a zip file, without decoding them."""
 
-One rule covers every layout: an image's class is the folder it sits in. The two layouts that
-have no class folders (CIFAR's records and Ravi's CSV files) are made to look as if they did.
-"""
-
-import csv
+import hashlib
 import io
+import logging
 import os
-import tarfile
 import unicodedata
 import zipfile
-from collections.abc import Callable, Iterator
-from functools import lru_cache, partial
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, lru_cache, partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
-import numpy as np
 from PIL import Image
 
 from cscl.data.images import IMAGE_SUFFIXES, read_image
-from cscl.errors import CsclError
+from cscl.errors import CsclError, listing
 
-MOST_BYTES = 2**28  # of one zipped image, once unpacked
+MOST_BYTES = 2**28  # of one zipped file, once unpacked
 ALWAYS_ALLOWED, MOST_EXPANSION = 2**30, 100  # for a whole zip file: unpacked bytes, and ratio
-CIFAR_ARCHIVE = "cifar-100-binary.tar.gz"
-CIFAR_FILES = ("train.bin", "test.bin", "fine_label_names.txt")
-CIFAR_RECORD = 2 + 3 * 32 * 32  # coarse label, fine label, then three colour planes
+ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
+READER_VERSION = 2  # raise it when a file decodes to other pixels, so that no cache is reused
+# Thumbnails, bins and snapshots that desktops and file servers leave among a user's files.
+LITTER = frozenset(
+    {"__macosx", "__pycache__", "lost+found", "network trash folder", "temporary items", "icon\r"}
+    | {"thumbs.db", "desktop.ini", "$recycle.bin", "recycler", "system volume information"}
+    | {"@eadir", "@tmp", "@recycle", "@recently-snapshot", "@__thumb", "#recycle", "#snapshot"}
+)
+
+log = logging.getLogger(__name__)
 
 
 class Entry(NamedTuple):
-    """One image, not yet decoded."""
+    """One file, not yet decoded. An entry with no name stands for its folder."""
 
     folder: tuple[str, ...]
     name: str
     size: int
     version: int  # changes when the file does: its modification time or its checksum
     read: Callable[[], Image.Image]
+    open: Callable[[], IO[bytes]] = io.BytesIO  # empty, for an image that has no file of its own
 
     def __str__(self) -> str:
         return "/".join((*self.folder, self.name))
@@ -45,64 +48,85 @@ def is_image(name: str) -> bool:
     return name[name.rfind(".") :].lower() in IMAGE_SUFFIXES
 
 
+def fingerprint(entries: Iterable[Entry], *extra: object) -> str:
+    """Changes when a file is added, removed, renamed or edited."""
+    files = [entry[:4] for entry in entries]
+    return hashlib.sha256(ascii((READER_VERSION, extra, files)).encode()).hexdigest()[:32]
+
+
+@cache
+def warn_once(message: str) -> None:
+    """A command lists its data several times, and the user need only be told once."""
+    log.warning(message)
+
+
+def composed(name: str) -> str:
+    """macOS spells é as e and an accent, where other systems use one character."""
+    return unicodedata.normalize("NFC", name)
+
+
 def list_files(path: Path) -> Iterator[Entry]:
-    """Every visible file in a folder or a zip file, image or not."""
-    return _list_folder(path, (), frozenset()) if path.is_dir() else _list_zip(path)
+    """Every visible file and folder in a folder or a zip file."""
+    return _list_folder(path) if path.is_dir() else _list_zip(path)
 
 
 def image_paths(folder: Path) -> list[Path]:
     """Every visible image under a folder, spelt as the file system spells it."""
-    files = (file for file in sorted(folder.rglob("*")) if is_image(file.name) and file.is_file())
-    return [file for file in files if not any(map(_hidden, file.relative_to(folder).parts))]
-
-
-def list_benchmark(path: Path) -> Iterator[Entry]:
-    """Every image of a benchmark as people hold it: loose, zipped, as records or with CSV files."""
-    if path.name == CIFAR_ARCHIVE:
-        yield from _list_cifar(path)
-        return
-    entries = list(list_files(path))
-    if path.is_dir():
-        for entry in entries.copy():
-            file = path / str(entry)
-            if entry.name in (CIFAR_ARCHIVE, CIFAR_FILES[0]):
-                yield from _list_cifar(file)
-                return
-            if file.suffix.lower() == ".zip":
-                entries.extend(_list_zip(file))
-    labels = _csv_labels(path, entries)
-    for entry in entries:
-        if is_image(entry.name):
-            yield entry._replace(folder=(labels[entry.name],)) if entry.name in labels else entry
+    return [Path(item) for _, item in _scan(folder) if is_image(item.name) and item.is_file()]
 
 
 def _hidden(name: str) -> bool:
-    return name.startswith(".") or name in ("__MACOSX", "Thumbs.db", "desktop.ini")
+    return name.startswith(".") or name.lower() in LITTER
 
 
-def _list_folder(path: Path, folder: tuple[str, ...], above: frozenset[Path]) -> Iterator[Entry]:
-    if path.resolve() in above:  # a link back up the tree
-        return
-    for item in sorted(os.scandir(path), key=lambda item: item.name):
-        if _hidden(item.name):
-            continue
-        name = unicodedata.normalize("NFC", item.name)
+def _scan(path: Path) -> Iterator[tuple[tuple[str, ...], os.DirEntry[str]]]:
+    """Everything visible under `path` and through its links, each with the folders above it."""
+    dangling: list[Path] = []
+
+    def walk(
+        here: Path, folder: tuple[str, ...], above: set[Path]
+    ) -> Iterator[tuple[tuple[str, ...], os.DirEntry[str]]]:
+        for item in sorted(os.scandir(here), key=lambda item: item.name):
+            if _hidden(item.name):
+                continue
+            if item.is_symlink() and not Path(item).exists():
+                dangling.append(Path(item))
+            elif not item.is_dir():
+                yield folder, item
+            elif (target := Path(item).resolve()) not in above:  # or it links back up the tree
+                yield folder, item
+                yield from walk(Path(item), (*folder, composed(item.name)), above | {target})
+
+    yield from walk(path, (), {path.resolve()})
+    images = [link for link in dangling if is_image(link.name)]
+    links = listing([f"{link} -> {link.readlink()}" for link in images or dangling], 3)
+    if images:
+        raise CsclError(f"These links lead nowhere: {links}. Mend or remove them.")
+    if dangling:
+        warn_once(f"Skipped links that lead nowhere: {links}")
+
+
+def _list_folder(path: Path) -> Iterator[Entry]:
+    for folder, item in _scan(path):
+        name, stat = composed(item.name), item.stat()
         if item.is_dir():
-            yield from _list_folder(Path(item.path), (*folder, name), above | {path.resolve()})
-        else:
-            stat = item.stat()
-            yield Entry(
-                folder, name, stat.st_size, stat.st_mtime_ns, partial(read_image, item.path)
-            )
+            folder, name = (*folder, name), ""
+        read, opener = partial(read_image, item.path), partial(io.FileIO, item.path)
+        yield Entry(folder, name, stat.st_size, stat.st_mtime_ns, read, opener)
 
 
 @lru_cache(maxsize=8)
 def _open_zip(path: Path, modified: int, process: int) -> zipfile.ZipFile:
     """`process` is part of the key because forked workers must not share a file position."""
     try:
-        return zipfile.ZipFile(path)
+        return zipfile.ZipFile(path, metadata_encoding="utf-8")
     except zipfile.BadZipFile as error:
         raise CsclError(f"{path} is not a folder or a whole zip file.") from error
+    except UnicodeDecodeError as error:
+        raise CsclError(
+            f"{path} has names that are not UTF-8, such as {error.object.decode(errors='replace')}"
+            ". Unpack it on the kind of computer that made it, and give the folder."
+        ) from error
 
 
 def _list_zip(path: Path) -> Iterator[Entry]:
@@ -115,60 +139,33 @@ def _list_zip(path: Path) -> Iterator[Entry]:
             "size. If that is right, unpack it and give the folder."
         )
     for member in members:
-        *folder, name = unicodedata.normalize("NFC", member.filename).replace("\\", "/").split("/")
+        *folder, name = composed(member.filename).replace("\\", "/").split("/")
         folder = [part for part in folder if part not in ("", ".")]
-        if name and not any(map(_hidden, (*folder, name))):
-            read = partial(_read_member, path, modified, member)
-            yield Entry(tuple(folder), name, member.file_size, member.CRC, read)
+        if any(map(_hidden, (*folder, name))):
+            continue
+        if is_image(name):
+            _require_readable(path, member)
+        opener = partial(_open_member, path, modified, member)
+        read = partial(_read_member, opener)
+        yield Entry(tuple(folder), name, member.file_size, member.CRC, read, opener)
 
 
-def _read_member(path: Path, modified: int, member: zipfile.ZipInfo) -> Image.Image:
+def _require_readable(path: Path, member: zipfile.ZipInfo) -> None:
+    if member.flag_bits & 1:
+        raise CsclError(f"{path} is locked with a password. Unpack it and give the folder.")
+    if member.compress_type not in ZIP_METHODS:
+        raise CsclError(
+            f"{path} is compressed in a way that Python cannot read (zip method "
+            f"{member.compress_type}). Unpack it and give the folder."
+        )
+
+
+def _open_member(path: Path, modified: int, member: zipfile.ZipInfo) -> IO[bytes]:
+    _require_readable(path, member)
     if member.file_size > MOST_BYTES:
         raise CsclError(f"unpacks to more than {MOST_BYTES // 2**20} MiB")
-    return read_image(io.BytesIO(_open_zip(path, modified, os.getpid()).read(member)))
+    return io.BytesIO(_open_zip(path, modified, os.getpid()).read(member))
 
 
-def _csv_labels(path: Path, entries: list[Entry]) -> dict[str, str]:
-    """Ravi's miniImageNet: one flat folder, and `filename,label` tables that give the classes."""
-    labels: dict[str, str] = {}
-    for entry in entries:
-        if entry.name in ("train.csv", "val.csv", "test.csv") and (path / str(entry)).is_file():
-            with (path / str(entry)).open(encoding="utf-8-sig", newline="") as file:
-                rows = csv.DictReader(file)
-                if {"filename", "label"} <= set(rows.fieldnames or ()):
-                    labels.update((row["filename"], row["label"]) for row in rows)
-    return labels
-
-
-@lru_cache(maxsize=1)
-def _read_cifar(path: Path, modified: int) -> tuple[np.ndarray, list[str]]:
-    """All records, (count, CIFAR_RECORD), and the class names. `path` is the tar or train.bin."""
-    try:
-        if path.name == CIFAR_ARCHIVE:
-            with tarfile.open(path) as archive:
-                files = {
-                    Path(member.name).name: file.read()
-                    for member in archive
-                    if Path(member.name).name in CIFAR_FILES
-                    and (file := archive.extractfile(member))
-                }
-        else:
-            files = {name: path.with_name(name).read_bytes() for name in CIFAR_FILES}
-        train, test, names = (files[name] for name in CIFAR_FILES)
-        records = np.frombuffer(train + test, np.uint8).reshape(-1, CIFAR_RECORD)
-    except (tarfile.TarError, EOFError, OSError, KeyError, ValueError) as error:
-        raise CsclError(f"{path} is not a whole copy of CIFAR-100 ({error}).") from error
-    return records, names.decode().split()
-
-
-def _list_cifar(path: Path) -> Iterator[Entry]:
-    modified = path.stat().st_mtime_ns
-    records, names = _read_cifar(path, modified)
-    for index, label in enumerate(records[:, 1].tolist()):
-        read = partial(_read_record, path, modified, index)
-        yield Entry((names[label],), f"{index:05}", CIFAR_RECORD, modified, read)
-
-
-def _read_record(path: Path, modified: int, index: int) -> Image.Image:
-    planes = _read_cifar(path, modified)[0][index, 2:].reshape(3, 32, 32)
-    return Image.fromarray(planes.transpose(1, 2, 0))
+def _read_member(opener: Callable[[], IO[bytes]]) -> Image.Image:
+    return read_image(opener())

@@ -1,6 +1,7 @@
 import io
 import itertools
 import tarfile
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ import torch
 from helpers import class_files, image_bytes, write_files, write_zip
 
 from cscl.data import lesson_dataset, load_images, open_catalogue
-from cscl.data.benchmarks import SPLITS, split_classes
+from cscl.data.benchmarks import BENCHMARKS, SPLITS, split_classes
 from cscl.errors import CsclError
 
 SIZES = {
@@ -73,22 +74,67 @@ def test_an_archive_beside_its_unpacked_copy_counts_once(data_root):
     assert "2 of 600 images per class" in str(open_catalogue("fc100"))
 
 
-@pytest.mark.parametrize(("start", "newline"), [("", "\n"), ("\ufeff", "\r\n")])
-def test_ravis_csv_files(data_root, start, newline):
-    rows = [
-        (f"{name}{i:08}.jpg", name)
-        for name in split_classes("mini-imagenet", "test")
-        for i in range(3)
-    ]
-    table = start + newline.join(",".join(row) for row in [("filename", "label"), *rows])
-    files = {f"images/{file}": image_bytes(file, "JPEG") for file, _ in rows}
-    write_files(data_root / "miniimagenet", files | {"split/test.csv": table.encode()})
+def test_copies_added_to_a_benchmark_are_dropped_but_its_own_stay(data_root, monkeypatch):
+    monkeypatch.setitem(BENCHMARKS, "fc100", replace(BENCHMARKS["fc100"], per_class=2))
+    files = class_files(dict.fromkeys(split_classes("fc100", "test"), 2))
+    write_files(data_root / "fc100", files | {"baby/1.png": files["baby/0.png"]})
+    assert set(open_catalogue("fc100").counts) == {2}
+    write_files(data_root / "fc100", files | {"baby/0 (1).png": files["baby/0.png"]})
+    assert set(open_catalogue("fc100").counts) == {2}
+
+
+def ravi(header="filename,label\n", row="{file},{label}\n", name="test.csv", encoding="utf-8"):
+    classes = split_classes("mini-imagenet", "test")
+    labels = {f"{label}{i:08}.jpg": label for label in classes for i in range(3)}
+    rows = (row.format(file=f, label=c, upper=c.upper()) for f, c in labels.items())
+    files = {f"images/{file}": image_bytes(file, "JPEG") for file in labels}
+    return files | {name: (header + "".join(rows)).encode(encoding)}
+
+
+@pytest.mark.parametrize("write", [write_files, write_zip])
+@pytest.mark.parametrize(
+    "form",
+    [
+        {"name": "split/Test.CSV"},
+        {"header": "\ufefffilename,label\r\n", "row": "{file},{label}\r\n\r\n"},
+        {"header": "sep=;\nfilename;label\n;\n", "row": "{file};{label}\n"},
+        {"header": "Label\tFile name\n", "row": "{upper}\timages/{file}\n"},
+        {"header": 'Test set\n\nid, "FILENAME", label \n', "row": '7, "{file}", {label} \n'},
+    ],
+)
+def test_ravis_csv_files(data_root, write, form):
+    write(data_root / ("miniimagenet.zip" if write is write_zip else "miniimagenet"), ravi(**form))
     catalogue = open_catalogue("mini-imagenet")
-    assert set(catalogue.counts) == {3}
-    assert all(
-        catalogue.entries[m[0]].name.startswith(c)
-        for c, m in zip(catalogue.classes, catalogue.members, strict=True)
-    )
+    assert catalogue.counts == (3,) * 20
+    labels = [catalogue.classes[label] for label in catalogue.labels]
+    assert labels == [entry.name[:9] for entry in catalogue.entries]
+
+
+@pytest.mark.parametrize(
+    ("form", "message"),
+    [
+        ({"encoding": "utf-16"}, "test.csv is not UTF-8"),
+        ({"header": "image,class\n"}, "test.csv: no line names the columns"),
+        ({"row": "{file};{label}\n"}, "test.csv: line 2 needs a file name and a label"),
+        ({"row": ""}, "test.csv: it has no rows"),
+        ({"row": "a.jpg,{label}\n"}, "test.csv: line 5 gives a.jpg a second label"),
+    ],
+)
+def test_a_bad_table_is_named_unless_it_is_not_needed(data_root, form, message):
+    write_files(data_root / "miniimagenet", ravi(**form))
+    with pytest.raises(CsclError, match=message) as refusal:
+        open_catalogue("mini-imagenet")
+    assert "not on disk" not in str(refusal.value)
+    classes = dict.fromkeys(split_classes("mini-imagenet", "test"), 1)
+    write_files(data_root / "miniimagenet", class_files(classes))
+    assert open_catalogue("mini-imagenet").counts == (1,) * 20
+
+
+def test_the_list_says_why_a_copy_cannot_be_used(data_root, cscl):
+    write_files(data_root / "miniimagenet", ravi(name="train.csv", encoding="utf-16"))
+    write_files(data_root, {"omniglot.zip": b"PK cut short"})
+    listed = cscl("data", "list")
+    assert "train.csv is not UTF-8" in listed and "whole zip file" in listed
 
 
 @pytest.mark.parametrize("packed", [True, False])

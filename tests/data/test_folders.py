@@ -1,10 +1,14 @@
 import pickle
+import shutil
+import zipfile
+from pathlib import Path
 
 import pytest
 import torch
 from helpers import class_files, image_bytes, make_folder, write_files, write_zip
 
 from cscl.data import imageset, load_images, open_catalogue, sources
+from cscl.data.glyphs import draw_glyph
 from cscl.errors import CsclError
 
 COUNTS = {"café $1": 3, "<b>dog": 2}
@@ -14,6 +18,9 @@ LITTER = {
     "<b>dog/notes.txt": b"x",
     "__MACOSX/<b>dog/0.png": b"x",
     "<b>dog/.ipynb_checkpoints/0.png": image_bytes("x"),
+    "<b>dog/@eaDir/0.png/SYNOPHOTO_THUMB_M.jpg": image_bytes("y"),
+    "#recycle/0.png": image_bytes("z"),
+    "$RECYCLE.BIN/S-1-5/0.png": image_bytes("w"),
     "cover.png": image_bytes("x"),
 }
 
@@ -39,16 +46,126 @@ def test_a_windows_zip(tmp_path):
     assert open_catalogue(write_zip(tmp_path / "a.zip", files)).counts == (2, 3)
 
 
-def test_nested_classes_keep_their_parents_names(tmp_path):
-    assert open_catalogue(make_folder(tmp_path, {"a/one": 1, "b/one": 1})).classes == (
-        "a/one",
-        "b/one",
-    )
+def unmarked_zip(path, name):
+    """A zip that does not say how its class `name` is encoded, as `zip -r` writes them."""
+    stand_in = "x" * len(name)
+    write_zip(path, class_files({stand_in: 2, "dog": 2}))
+    path.write_bytes(path.read_bytes().replace(f"{stand_in}/".encode(), name + b"/"))
+    return path
+
+
+def test_names_in_a_zip_are_utf8(tmp_path):
+    images = load_images(unmarked_zip(tmp_path / "a.zip", "café 猫".encode()))
+    assert images.catalogue.classes == ("café 猫", "dog")
+    with pytest.raises(CsclError, match=r"b\.zip has names that are not UTF-8, such as caf"):
+        open_catalogue(unmarked_zip(tmp_path / "b.zip", "café".encode("cp850")))
+
+
+@pytest.mark.parametrize(
+    ("field", "value", "reason"), [("flag_bits", 1, "password"), ("compress_type", 9, "method 9")]
+)
+def test_a_zip_that_cannot_be_unpacked_says_why_once(tmp_path, field, value, reason):
+    with zipfile.ZipFile(write_zip(tmp_path / "a.zip", class_files(COUNTS)), "a") as archive:
+        archive.writestr("notes.txt", "")
+        for member in archive.infolist():
+            setattr(member, field, value)
+    with pytest.raises(CsclError, match="Unpack it") as refusal:
+        load_images(tmp_path / "a.zip")
+    assert str(refusal.value).count(reason) == 1
+
+
+def link(path, target):
+    try:
+        path.symlink_to(target)
+    except OSError:
+        pytest.skip("this system cannot make links")
 
 
 def test_a_link_back_up_the_tree_is_not_followed(tmp_path):
-    (make_folder(tmp_path, COUNTS) / "<b>dog" / "loop").symlink_to(tmp_path)
+    link(make_folder(tmp_path, COUNTS) / "<b>dog" / "loop", tmp_path)
     assert open_catalogue(tmp_path).counts == (2, 3)
+
+
+def test_only_a_dangling_link_to_an_image_stops_anything(tmp_path, caplog):
+    link(make_folder(tmp_path, COUNTS) / "<b>dog" / "notes.txt", "gone")
+    link(tmp_path / "itself", "itself")
+    assert open_catalogue(tmp_path).counts == (2, 3) and "notes.txt -> gone" in caplog.text
+    link(tmp_path / "<b>dog" / "8.png", "moved")
+    link(tmp_path / "<b>dog" / "9.png", "lost")
+    for listing in (open_catalogue, sources.image_paths):
+        with pytest.raises(CsclError, match=r"lead nowhere: .*8\.png -> moved, .*9\.png -> lost\."):
+            listing(tmp_path)
+
+
+def test_linked_folders_of_queries_are_read(tmp_path):
+    new = make_folder(tmp_path, {"new": 1, "new/@eaDir": 1, "elsewhere": 2}) / "new"
+    link(new / "linked", tmp_path / "elsewhere")
+    link(new / "loop", new)
+    assert sources.image_paths(new) == [new / "0.png", new / "linked/0.png", new / "linked/1.png"]
+
+
+@pytest.mark.parametrize(
+    ("extra", "queries", "counts"),
+    [
+        ("unsorted", ["unsorted"], (3, 3)),
+        ("To_label", ["To_label/0.png"], (3, 3)),
+        ("unsorted/monday", ["unsorted"], (3, 3)),
+        ("unsorted", ["."], (3, 3)),
+        ("cat/more", ["cat/more"], (3, 3)),
+        ("cat/more", ["dog/0.png"], (5, 2)),
+        ("cat/more", ["cat", "dog"], (5, 3)),
+    ],
+)
+def test_queries_are_not_examples(tmp_path, extra, queries, counts):
+    make_folder(tmp_path, {"cat": 3, "dog": 3, extra: 2})
+    catalogue = open_catalogue(tmp_path, "all", [tmp_path / query for query in queries])
+    assert (catalogue.classes, catalogue.counts) == (("cat", "dog"), counts)
+
+
+def test_queries_may_be_the_test_folder_unless_it_has_classes_of_its_own(tmp_path):
+    make_folder(tmp_path, {"train/cat": 3, "train/dog": 3, "test/cat": 1, "test/dog": 1})
+    assert open_catalogue(tmp_path, "all", [tmp_path / "test"]).counts == (3, 3)
+    with pytest.raises(CsclError, match="owl holds only images to label"):
+        open_catalogue(make_folder(tmp_path, {"test/owl": 1}), "all", [tmp_path / "test"])
+
+
+def test_predict_never_answers_with_the_queries_own_folder(cscl, tmp_path):
+    for index, name in enumerate(["cat", "dog", "unsorted"]):
+        (tmp_path / name).mkdir()
+        draw_glyph(30, index % 2, index).save(tmp_path / name / "0.png")
+    answer = cscl("predict", tmp_path, tmp_path / "unsorted", "--model", "omniglot")
+    assert answer.split("\t")[1] == "cat"
+    refusal = cscl("predict", tmp_path, tmp_path / "dog", "--model", "omniglot")
+    assert "dog holds only images to label" in refusal
+
+
+@pytest.mark.parametrize("zipped", [False, True])
+def test_an_empty_class_is_refused(tmp_path, zipped):
+    path = make_folder(tmp_path / "set", {"cat": 2, "dog": 2})
+    (path / "cat" / "later").mkdir()
+    (path / "owl").mkdir()
+    if zipped:
+        path = Path(shutil.make_archive(tmp_path / "set", "zip", tmp_path, "set"))
+    with pytest.raises(CsclError, match=r"class folder (set/)?owl in .* is empty"):
+        open_catalogue(path)
+
+
+def test_a_class_may_be_empty_in_one_split(tmp_path):
+    (make_folder(tmp_path, {"train/a": 2, "train/b": 2, "test/a": 1}) / "test" / "b").mkdir()
+    assert open_catalogue(tmp_path).counts == (3, 2)
+
+
+def test_a_folder_of_other_files_is_named_once(tmp_path, caplog):
+    write_files(make_folder(tmp_path, COUNTS), {"owl/0.svg": b"<svg/>"})
+    assert open_catalogue(tmp_path).counts == open_catalogue(tmp_path).counts == (2, 3)
+    assert caplog.text.count(f"owl in {tmp_path} has no images") == 1
+
+
+def test_pixels_from_an_older_reader_are_not_reused(folder, monkeypatch):
+    load_images(folder)
+    monkeypatch.setattr(sources, "READER_VERSION", sources.READER_VERSION + 1)
+    monkeypatch.setattr(imageset, "to_pixels", lambda *_: torch.tensor(7))
+    assert (load_images(folder).pixels == 7).all()
 
 
 def test_a_flat_folder_splits_into_disjoint_classes(folder):
