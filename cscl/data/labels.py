@@ -1,6 +1,6 @@
 """Labels as users give them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from numbers import Integral
 from typing import Any
 
@@ -15,10 +15,28 @@ Labels = Label | Sequence[Label] | np.ndarray | Tensor
 
 def read_labels(labels: Any, count: int, known: Sequence[Label] = ()) -> list[Label]:
     """One plain string or integer for each of `count` images, of the same kind as the `known`."""
-    labels = labels.tolist() if hasattr(labels, "tolist") else labels
-    labels = [labels] if isinstance(labels, str | Integral) else list(labels)
+    labels = _plain(labels)
+    is_one = isinstance(labels, str) or not isinstance(labels, Iterable)
+    labels = [_plain(label) for label in ([labels] if is_one else labels)]
+    if any(isinstance(label, list | tuple) for label in labels):
+        raise CsclError(
+            "Each image takes one label, not a row of them. Pass one column, or "
+            "labels.argmax(1) if they are one-hot."
+        )
     if len(labels) != count:
         raise CsclError(f"There are {count} images and {len(labels)} labels.")
-    if not any(all(isinstance(x, kind) for x in (*known, *labels)) for kind in (str, Integral)):
-        raise CsclError("Labels must be all strings or all integers.")
-    return [label.item() if isinstance(label, np.generic) else label for label in labels]
+    every = (*known, *labels)
+    kind = str if every and isinstance(every[0], str) else Integral
+    if odd := [label for label in every if not isinstance(label, kind)]:
+        beside = f" beside {every[0]!r}" if isinstance(every[0], kind) else ""
+        raise CsclError(f"Labels must be all strings or all integers, not {odd[0]!r}{beside}.")
+    return labels
+
+
+def _plain(value: Any) -> Any:
+    """Tensors, arrays and tables as Python's own types, with a row of one as its only item."""
+    if hasattr(value, "__array__"):
+        value = (value if isinstance(value, Tensor) else np.asarray(value)).tolist()
+    if isinstance(value, list | tuple) and len(value) == 1:
+        return _plain(value[0])
+    return int(value) if isinstance(value, float) and value.is_integer() else value
