@@ -2,25 +2,50 @@
 
 import os
 import uuid
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from filelock import FileLock
+
+SCRATCH = "." + 32 * "[0-9a-f]"  # matches the stem of each file that `write_whole` works with
 
 
 def write_whole(path: Path, contents: bytes) -> None:
     """Write beside `path`, then rename. Many processes may do so at once, and the last one wins."""
     path.parent.mkdir(parents=True, exist_ok=True)
+    remove_abandoned(path.parent)
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
-        with partial.open("wb") as file:
-            file.write(contents)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
+        with locked(partial.with_suffix(".lock"), wait=True):  # shows that its writer is alive
+            with partial.open("wb") as file:
+                file.write(contents)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
     except OSError as error:  # name the file that was asked for
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+def remove_abandoned(folder: Path) -> None:
+    """Delete what killed writers have left in a folder."""
+    for file in [*folder.glob(f"{SCRATCH}.partial"), *folder.glob(f"{SCRATCH}.lock")]:
+        with suppress(OSError), locked(file.with_suffix(".lock")):
+            file.with_suffix(".partial").unlink()
+
+
+@contextmanager
+def locked(path: Path, wait: bool = False) -> Iterator[None]:
+    """Hold a lock file, or raise TimeoutError. The system frees the lock of a process that dies."""
+    with FileLock(path, timeout=-1 if wait else 0):
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                path.unlink()
 
 
 def anchor_folders() -> None:

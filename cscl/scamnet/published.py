@@ -17,6 +17,7 @@ from torch import Tensor
 
 from cscl.errors import CsclError, listing
 from cscl.scamnet.backbone import Backbone, BackboneConfig
+from cscl.storage import REMEDY, require_finite, require_no_holes
 
 SUFFIXES = (".pth", ".pt")
 SECTIONS = ("teacher", "student", "state_dict", "params")  # the first that a file has is used
@@ -56,6 +57,8 @@ def read_published(path: Path) -> Backbone:
     ]
     if faults:
         raise CsclError(f"{path} does not fit a {architecture}: {listing(faults)}.")
+    require_no_holes(path, weights)
+    require_finite(path, weights)
     backbone.vit.load_state_dict(weights)
     return backbone
 
@@ -70,7 +73,7 @@ def _weights(path: Path) -> dict[str, Tensor]:
             "Opening those could run code, so it was not opened."
         ) from error
     except Exception as error:  # torch raises many kinds, and each means a bad file
-        raise CsclError(f"{path} is cut short or is not a PyTorch file.") from error
+        raise CsclError(f"{path} is cut short or is not a PyTorch file. {REMEDY}") from error
     if isinstance(contents, dict):
         contents = next((contents[key] for key in SECTIONS if key in contents), contents)
     if not isinstance(contents, dict):

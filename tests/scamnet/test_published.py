@@ -75,6 +75,8 @@ def test_a_vit_small_written_under_numpy_1(tmp_path):
         (lambda w: {k: v for k, v in w.items() if k != "norm.bias"}, "norm.bias is missing"),
         (lambda w: w | {"blocks.12.norm1.bias": torch.ones(192)}, "is unexpected"),
         (lambda w: w | {"norm.bias": torch.ones(3)}, "norm.bias has the wrong shape"),
+        (lambda w: w | {"norm.bias": torch.full((192,), torch.nan)}, "norm.bias holds NaN"),
+        (lambda w: w | {"pos_embed": 0 * w["pos_embed"]}, "overwritten by zeros"),
         (lambda w: {"conv1.weight": torch.ones(3)}, "holds no ViT"),
         (lambda w: torch.ones(3), "holds no ViT"),
     ],
