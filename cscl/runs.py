@@ -1,8 +1,9 @@
-"""What every resumable training run shares: its schedule, its seeding and its state."""
+"""What every resumable training run shares: its folder, its schedule, its seeding and its state."""
 
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,10 @@ from torch.optim import Optimizer
 
 from cscl import distributed
 from cscl.errors import CsclError, listing
+from cscl.files import locked, remove_abandoned
 from cscl.storage import add_prefix, take_prefix
+
+LOCK = ".cscl.lock"
 
 
 class Resumable:
@@ -38,6 +42,49 @@ class Resumable:
         restore_optimiser(self.optimiser, state)
         if self.scaler.is_enabled() and "loss_scale" in state:
             self.scaler = torch.GradScaler(self.device.type, float(state["loss_scale"]))
+
+
+@contextmanager
+def claimed(out: Path) -> Iterator[None]:
+    """Keep other runs out of a folder. Under `torchrun`, the first process does so for all."""
+    with ExitStack() as stack:
+        refusal = None
+        if distributed.rank() == 0:
+            try:
+                if not out.exists():
+                    out.mkdir(parents=True, exist_ok=True)
+                    stack.callback(_remove_if_empty, out)
+                stack.enter_context(locked(out / LOCK))
+                remove_abandoned(out)
+            except TimeoutError:
+                refusal = f"Another run is using {out}. Let it end, stop it, or use another --out."
+            except OSError as error:
+                refusal = f"Cannot write in {out} ({error.strerror}). Use another --out."
+        if refusal := distributed.from_first(refusal):
+            raise CsclError(refusal)
+        yield
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
+
+
+@contextmanager
+def resuming() -> Iterator[None]:
+    """Add the way out to a refusal of a run's files."""
+    try:
+        yield
+    except CsclError as error:
+        raise CsclError(f"{error} To start afresh, use another --out.") from error
+
+
+def require_resumable(last: Path, has_state: bool) -> None:
+    if not has_state:
+        raise CsclError(
+            f"{last} holds a model without the state that resuming needs, as if another file had "
+            f"been copied over it. Put the run's own {last.name} back."
+        )
 
 
 @contextmanager

@@ -14,10 +14,11 @@ from ranks import final_states
 from safetensors.torch import load_file
 from torch.testing import assert_close
 
+from cscl.runs import claimed
 from cscl.scamnet.model import LAST, read_checkpoint
 
 
-def torchrun(*arguments):
+def torchrun(*arguments, succeeds=True):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
@@ -29,7 +30,7 @@ def torchrun(*arguments):
     done = subprocess.run(
         command, env=os.environ | loopback, capture_output=True, text=True, timeout=300
     )
-    assert done.returncode == 0, done.stderr
+    assert (done.returncode == 0) == succeeds, done.stderr
     return done
 
 
@@ -54,3 +55,10 @@ def test_a_command_under_torchrun(cscl, folder, tmp_path, command):
     assert together["history"][1]["loss"] == pytest.approx(alone["history"][1]["loss"], rel=0.02)
     assert read_checkpoint(tmp_path / "two" / LAST)[1]["steps_done"] == torch.tensor(3)
     assert json.loads(cscl(*options, tmp_path / "two")) == together  # one process can take it up
+
+
+def test_a_folder_in_use_is_refused_under_torchrun(folder, tmp_path):
+    options = ["train", "--device", "cpu", "--dataset", folder, "--out", tmp_path / "run"]
+    with claimed(tmp_path / "run"):
+        done = torchrun("-m", "cscl", *options, succeeds=False)
+    assert "Error: Another run is using" in done.stderr and "Connection" not in done.stderr

@@ -18,7 +18,15 @@ from cscl.devices import send
 from cscl.errors import CsclError, require_positive
 from cscl.progress import progress
 from cscl.provenance import provenance
-from cscl.runs import optimiser_state, require_same_settings, restore_optimiser, warm_cosine
+from cscl.runs import (
+    claimed,
+    optimiser_state,
+    require_resumable,
+    require_same_settings,
+    restore_optimiser,
+    resuming,
+    warm_cosine,
+)
 from cscl.storage import add_prefix, read_file, take_prefix, write_file
 
 ENCODER_FILE = "character encoder"
@@ -95,38 +103,43 @@ def train_encoder(
     header: dict[str, Any] = provenance(command, seed, str(catalogue), device)
     header |= {"settings": settings, "trained_classes": catalogue.classes, "steps_done": 0}
     last, finished = out / "last.safetensors", out / "encoder.safetensors"
-    if last.exists():
-        state, header = read_file(last, ENCODER_FILE)
-        require_same_settings(header["settings"], settings, out)
-        task.load_state_dict({name: state[name] for name in task.state_dict()})
-        restore_optimiser(optimiser, state)
-    elif finished.exists():
-        raise CsclError(f"{out} holds an encoder but no run to resume. Use another --out.")
+    with claimed(out):
+        if last.exists():
+            with resuming():
+                state, header = read_file(last, ENCODER_FILE)
+                require_resumable(last, bool(take_prefix("optimiser", state)))
+            require_same_settings(header["settings"], settings, out)
+            task.load_state_dict({name: state[name] for name in task.state_dict()})
+            restore_optimiser(optimiser, state)
+        elif finished.exists():
+            raise CsclError(f"{out} holds an encoder but no run to resume. Use another --out.")
 
-    images = decode(catalogue, SIDE)
-    losses = []
-    for step in progress(range(header["steps_done"], steps), "Training"):
-        generator = torch.Generator().manual_seed(
-            int(np.random.default_rng([seed, step]).integers(2**32))
-        )
-        chosen = torch.randint(len(images), (BATCH,), generator=generator)
-        ink = 1 - send(images[chosen], device).float().mean(1, keepdim=True) / 255
-        schedule = warm_cosine(step, 0.02 * steps, steps) if task.anneal else 1
-        optimiser.param_groups[0]["lr"] = task.learning_rate * schedule
-        optimiser.zero_grad()
-        loss = task(ink, send(catalogue.labels[chosen], device), step / steps, generator)
-        loss.backward()
-        optimiser.step()
-        losses.append(loss.detach())
-        if (step + 1) % SAVE_EVERY == 0 or step + 1 == steps:
-            if not (mean := torch.stack(losses).mean()).isfinite():
-                raise CsclError(f"The loss stopped being finite. {last} is from before that.")
-            header |= {"steps_done": step + 1, "loss": mean.item()}
-            write_file(last, ENCODER_FILE, task.state_dict() | optimiser_state(optimiser), header)
-            log.info("Step %d of %d: loss %.4f", step + 1, steps, header["loss"])
-            losses = []
-    write_file(finished, ENCODER_FILE, add_prefix("encoder", task.encoder.state_dict()), header)
-    return finished, header["loss"]
+        images = decode(catalogue, SIDE)
+        losses = []
+        for step in progress(range(header["steps_done"], steps), "Training"):
+            generator = torch.Generator().manual_seed(
+                int(np.random.default_rng([seed, step]).integers(2**32))
+            )
+            chosen = torch.randint(len(images), (BATCH,), generator=generator)
+            ink = 1 - send(images[chosen], device).float().mean(1, keepdim=True) / 255
+            schedule = warm_cosine(step, 0.02 * steps, steps) if task.anneal else 1
+            optimiser.param_groups[0]["lr"] = task.learning_rate * schedule
+            optimiser.zero_grad()
+            loss = task(ink, send(catalogue.labels[chosen], device), step / steps, generator)
+            loss.backward()
+            optimiser.step()
+            losses.append(loss.detach())
+            if (step + 1) % SAVE_EVERY == 0 or step + 1 == steps:
+                if not (mean := torch.stack(losses).mean()).isfinite():
+                    raise CsclError(f"The loss stopped being finite. {last} is from before that.")
+                header |= {"steps_done": step + 1, "loss": mean.item()}
+                write_file(
+                    last, ENCODER_FILE, task.state_dict() | optimiser_state(optimiser), header
+                )
+                log.info("Step %d of %d: loss %.4f", step + 1, steps, header["loss"])
+                losses = []
+        write_file(finished, ENCODER_FILE, add_prefix("encoder", task.encoder.state_dict()), header)
+        return finished, header["loss"]
 
 
 def read_encoder(path: Path) -> tuple[Encoder, dict[str, Any]]:

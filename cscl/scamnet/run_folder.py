@@ -16,7 +16,7 @@ from cscl.data import Catalogue
 from cscl.errors import CsclError
 from cscl.progress import progress
 from cscl.provenance import provenance
-from cscl.runs import Resumable, require_same_settings
+from cscl.runs import Resumable, require_resumable, require_same_settings, resuming
 from cscl.scamnet.model import BEST, LAST, PRETRAINED, Model, read_checkpoint, write_checkpoint
 
 CHECK_EVERY = 10  # steps between looks at the loss, each of which makes a GPU wait
@@ -55,11 +55,15 @@ class RunFolder:
         self.history: list[dict[str, Any]] = []  # one entry an epoch, from epoch 0
         self.state: dict[str, Tensor] = {}
         if (out / LAST).exists():
-            last, self.state = read_checkpoint(out / LAST)
+            with resuming():
+                last, self.state = read_checkpoint(out / LAST)
+                require_resumable(out / LAST, "steps_done" in self.state)
             if last.record["settings"].keys() != settings.keys():
                 raise CsclError(f"{out} holds another command's run. Use another --out.")
             require_same_settings(last.record["settings"], json.loads(json.dumps(settings)), out)
             self.history = last.record["history"]
+            if len(self.history) > (0 if product == BEST else recipe["epochs"]):
+                self._require_product(last)
             log.info("Resuming %s after %d steps.", out, int(self.state["steps_done"]))
         elif (out / BEST).exists() or (out / PRETRAINED).exists():
             raise CsclError(f"{out} holds a model but no {LAST} to resume from. Use another --out.")
@@ -68,6 +72,17 @@ class RunFolder:
         if "command" in start.record:
             self.record["started_from"] = start.record["command"]
         distributed.wait_for_all()  # nothing is written until every process has looked
+
+    def _require_product(self, last: Model) -> None:
+        """The result that has been written must be this run's, for it may never be replaced."""
+        path = self.out / self.product
+        with resuming():
+            model, state = read_checkpoint(path)
+            if "steps_done" in state or model.record.get("settings") != last.record["settings"]:
+                raise CsclError(
+                    f"{path} is not this run's result, as if another file had been copied over "
+                    f"it. Put the run's own {path.name} back."
+                )
 
     def begin(self, trainer: Resumable, model: Model, **record: Any) -> Model:
         """Put the trainer where the run left off, and give `model` this run's record."""

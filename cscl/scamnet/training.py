@@ -12,6 +12,7 @@ from pathlib import Path
 from cscl.data import Episode, Episodes, ImageSet, Task, decode, open_catalogue
 from cscl.estimates import Estimate
 from cscl.progress import progress
+from cscl.runs import claimed
 from cscl.scamnet.backbone import Backbone
 from cscl.scamnet.embedding import embed_episodes
 from cscl.scamnet.model import BEST, LAST, Model
@@ -42,43 +43,44 @@ def train(
     Episodes(catalogue, recipe.task, recipe.steps, recipe.seed)  # refuse before decoding anything
     validation_task = Task(shots=recipe.task.shots).shrunk_to(held_out)
     episodes = Episodes(held_out, validation_task, recipe.validation_episodes, recipe.seed)
-    run = RunFolder(out, BEST, start, catalogue, held_out, asdict(recipe), command)
+    with claimed(out):
+        run = RunFolder(out, BEST, start, catalogue, held_out, asdict(recipe), command)
 
-    size = start.backbone.config.stored_size
-    trainer = Trainer(start.backbone, decode(catalogue, size), recipe, compiled)
-    validation_images = decode(held_out, size)
-    net, distance, history = trainer.net, recipe.dualnet.distance, run.history
-    model = replace(start, backbone=net.tested, distance=distance)
-    model = run.begin(trainer, model, memory_classes=catalogue.classes)
+        size = start.backbone.config.stored_size
+        trainer = Trainer(start.backbone, decode(catalogue, size), recipe, compiled)
+        validation_images = decode(held_out, size)
+        net, distance, history = trainer.net, recipe.dualnet.distance, run.history
+        model = replace(start, backbone=net.tested, distance=distance)
+        model = run.begin(trainer, model, memory_classes=catalogue.classes)
 
-    for epoch in range(len(history), recipe.epochs + 1):
-        loss, steps = None, recipe.episodes
-        if epoch:
-            loss, _ = run.epoch(trainer.run(steps), steps, lambda activity: activity.loss, net)
-        logits = validate(net.tested, validation_images, episodes, distance)
-        learnt = net.lambda_.item()
-        refit = recipe.refit_lambda and recipe.dualnet.class_token
-        model = replace(model, lambda_=fit_lambda(logits) if refit else learnt)
-        accuracy = Estimate.of([one.accuracy(one.joint(model.lambda_)) for one in logits])
-        is_best = all(accuracy.mean > earlier["accuracy"] for earlier in history)
-        history.append(
-            {
-                "epoch": epoch,
-                "loss": loss,
-                "accuracy": accuracy.mean,
-                "ci95": accuracy.ci95,
-                "learnt_lambda": learnt,
-            }
-        )
-        if is_best:  # first, so that a kill between the two writes only repeats this epoch
-            run.write(BEST, model, add_prefix("memory", net.memory.state_dict()))
-        run.write(LAST, model, trainer.state())
-        log.info(
-            "Epoch %d of %d: %svalidation %s%% (%s)%s",
-            *(epoch, recipe.epochs, f"loss {loss:.3f}, " if epoch else ""),
-            *(accuracy, validation_task, ", the best so far" * is_best),
-        )
-    return run.result()
+        for epoch in range(len(history), recipe.epochs + 1):
+            loss, steps = None, recipe.episodes
+            if epoch:
+                loss, _ = run.epoch(trainer.run(steps), steps, lambda activity: activity.loss, net)
+            logits = validate(net.tested, validation_images, episodes, distance)
+            learnt = net.lambda_.item()
+            refit = recipe.refit_lambda and recipe.dualnet.class_token
+            model = replace(model, lambda_=fit_lambda(logits) if refit else learnt)
+            accuracy = Estimate.of([one.accuracy(one.joint(model.lambda_)) for one in logits])
+            is_best = all(accuracy.mean > earlier["accuracy"] for earlier in history)
+            history.append(
+                {
+                    "epoch": epoch,
+                    "loss": loss,
+                    "accuracy": accuracy.mean,
+                    "ci95": accuracy.ci95,
+                    "learnt_lambda": learnt,
+                }
+            )
+            if is_best:  # first, so that a kill between the two writes only repeats this epoch
+                run.write(BEST, model, add_prefix("memory", net.memory.state_dict()))
+            run.write(LAST, model, trainer.state())
+            log.info(
+                "Epoch %d of %d: %svalidation %s%% (%s)%s",
+                *(epoch, recipe.epochs, f"loss {loss:.3f}, " if epoch else ""),
+                *(accuracy, validation_task, ", the best so far" * is_best),
+            )
+        return run.result()
 
 
 def validate(

@@ -14,6 +14,7 @@ import numpy as np
 from cscl.data import Task, open_catalogue
 from cscl.errors import CsclError
 from cscl.estimates import Estimate
+from cscl.runs import claimed
 from cscl.scamnet.backbone import Backbone
 from cscl.scamnet.dualnet import DualNetConfig
 from cscl.scamnet.evaluation import evaluate
@@ -99,10 +100,11 @@ class Study:
 def parts(study: Study, start: Model) -> dict[str, Any]:
     """Tables 3, 5 and 6 and Figure 3."""
     scores: Scores = {}
-    for seed in study.seeds:
-        for name, config in PARTS.items():
-            recipe = study.recipe(dualnet=config, seed=seed)
-            _add(scores, study.score(name, start, recipe, carry=name == "full"))
+    with claimed(study.out):
+        for seed in study.seeds:
+            for name, config in PARTS.items():
+                recipe = study.recipe(dualnet=config, seed=seed)
+                _add(scores, study.score(name, start, recipe, carry=name == "full"))
     return _summary(scores, PART_EFFECTS)
 
 
@@ -122,11 +124,15 @@ def starts(study: Study, pretrained: Mapping[str, Model]) -> dict[str, Any]:
     longer = study.steps + max(extra.values())
 
     scores: Scores = {}
-    for seed in study.seeds:
-        random = Model("random weights", Backbone(backbone.config, seed).to(backbone.device))
-        for name, start in {**pretrained, "random": random}.items():
-            _add(scores, study.score(name, start, study.recipe(seed=seed)))
-        _add(scores, study.score("random_longer", random, study.recipe(seed=seed, episodes=longer)))
+    with claimed(study.out):
+        for seed in study.seeds:
+            random = Model("random weights", Backbone(backbone.config, seed).to(backbone.device))
+            for name, start in {**pretrained, "random": random}.items():
+                _add(scores, study.score(name, start, study.recipe(seed=seed)))
+            _add(
+                scores,
+                study.score("random_longer", random, study.recipe(seed=seed, episodes=longer)),
+            )
     effects = {f"{a}_over_{b}": (a, b) for a in pretrained for b in ("random", "random_longer")}
     return _summary(scores, effects) | {"pretraining_in_steps": extra, "longer_steps": longer}
 

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from cscl.data import Episodes, Task, decode, open_catalogue
 from cscl.estimates import Estimate
+from cscl.runs import claimed
 from cscl.scamnet.model import LAST, PRETRAINED, Model
 from cscl.scamnet.pretraining.pretrainer import Pretrainer
 from cscl.scamnet.pretraining.recipes import Recipe
@@ -43,32 +44,33 @@ def pretrain(
     catalogue, held_out = open_catalogue(dataset, "train"), open_catalogue(dataset, "val")
     task = Task().shrunk_to(held_out)
     episodes = Episodes(held_out, task, recipe.validation_episodes, recipe.seed)
-    run = RunFolder(out, PRETRAINED, start, catalogue, held_out, asdict(recipe), command)
-    images = decode(catalogue, round(SOURCE_SIDE * start.backbone.config.image_size))
-    validation_images = decode(held_out, start.backbone.config.stored_size)
-    trainer = Pretrainer(start.backbone, images, recipe, micro_batch, compiled)
-    net = trainer.net
-    model = run.begin(trainer, replace(start, backbone=net.tested), cost=trainer.cost)
+    with claimed(out):
+        run = RunFolder(out, PRETRAINED, start, catalogue, held_out, asdict(recipe), command)
+        images = decode(catalogue, round(SOURCE_SIDE * start.backbone.config.image_size))
+        validation_images = decode(held_out, start.backbone.config.stored_size)
+        trainer = Pretrainer(start.backbone, images, recipe, micro_batch, compiled)
+        net = trainer.net
+        model = run.begin(trainer, replace(start, backbone=net.tested), cost=trainer.cost)
 
-    for epoch in range(len(run.history), recipe.epochs + 1):
-        entry: dict[str, float | None] = {"epoch": epoch}
-        report = []
-        if epoch:
-            steps = trainer.steps_an_epoch
-            loss, means = run.epoch(trainer.run(steps), steps, lambda means: means["loss"], net)
-            vitals = replace(Vitals.of(means), loss=loss)
-            entry |= asdict(vitals) | {"collapsed": bool(vitals.collapse)}
-            report += [f"{k.replace('_', ' ')} {v:.3f}" for k, v in asdict(vitals).items() if v]
-            if vitals.collapse and epoch > min(recipe.warmup, recipe.epochs - 1):
-                log.warning("Collapse, or nothing learnt yet: %s.", vitals.collapse)
-        if epoch % math.ceil(recipe.epochs / VALIDATIONS) == 0 or epoch == recipe.epochs:
-            logits = validate(copy.deepcopy(net.tested).eval(), validation_images, episodes)
-            score = Estimate.of([one.accuracy(one.joint(model.lambda_)) for one in logits])
-            entry |= {"accuracy": score.mean, "ci95": score.ci95}
-            report.append(f"validation {score}% ({task})")
-        run.history.append(entry)
-        if epoch == recipe.epochs:
-            run.write(PRETRAINED, model, net.extras() if isinstance(net, Reconstructor) else {})
-        run.write(LAST, model, trainer.state())
-        log.info("Epoch %d of %d: %s", epoch, recipe.epochs, ", ".join(report))
-    return run.result()
+        for epoch in range(len(run.history), recipe.epochs + 1):
+            entry: dict[str, float | None] = {"epoch": epoch}
+            report = []
+            if epoch:
+                steps = trainer.steps_an_epoch
+                loss, means = run.epoch(trainer.run(steps), steps, lambda means: means["loss"], net)
+                vitals = replace(Vitals.of(means), loss=loss)
+                entry |= asdict(vitals) | {"collapsed": bool(vitals.collapse)}
+                report += [f"{k.replace('_', ' ')} {v:.3f}" for k, v in asdict(vitals).items() if v]
+                if vitals.collapse and epoch > min(recipe.warmup, recipe.epochs - 1):
+                    log.warning("Collapse, or nothing learnt yet: %s.", vitals.collapse)
+            if epoch % math.ceil(recipe.epochs / VALIDATIONS) == 0 or epoch == recipe.epochs:
+                logits = validate(copy.deepcopy(net.tested).eval(), validation_images, episodes)
+                score = Estimate.of([one.accuracy(one.joint(model.lambda_)) for one in logits])
+                entry |= {"accuracy": score.mean, "ci95": score.ci95}
+                report.append(f"validation {score}% ({task})")
+            run.history.append(entry)
+            if epoch == recipe.epochs:
+                run.write(PRETRAINED, model, net.extras() if isinstance(net, Reconstructor) else {})
+            run.write(LAST, model, trainer.state())
+            log.info("Epoch %d of %d: %s", epoch, recipe.epochs, ", ".join(report))
+        return run.result()

@@ -113,8 +113,8 @@ def test_a_folder_serves_one_run(start, folder, tmp_path):
 
 def test_collapse_is_reported(start, tmp_path, caplog):
     folder = make_folder(tmp_path / "copies", {f"kind {index}": 2 for index in range(6)})
-    for file in folder.glob("*/*"):
-        Image.new("L", (12, 12), 200).save(file)
+    for side, file in enumerate(folder.glob("*/*"), 12):  # exact copies would be left out
+        Image.new("L", (side, side), 200).save(file)
     recipe = replace(BRIEF, views=PRESETS["characters"].views)
     model = pretrain(start, folder, recipe, tmp_path / "run")
     assert model.record["history"][-1]["collapsed"] and "Collapse" in caplog.text
