@@ -15,6 +15,7 @@ from cscl.aha.vision import SIDE, centre
 from cscl.data.characters import character_pixels, read_characters
 from cscl.data.glyphs import draw_glyph
 from cscl.data.images import to_pixels
+from cscl.data.ink import marks_on_lit_paper
 from cscl.data.photographs import sample_photographs
 from cscl.errors import CsclError
 from scripts.handwriting import DIGITAL, PENCIL, PHONE, RENDERINGS, Page, measure
@@ -126,7 +127,7 @@ def test_the_grain_of_a_desk_does_not_outshine_a_pencil():
 def test_strokes_are_not_cut_where_they_cross_rules():
     picture = np.array(with_dots().resize((420, 420)))
     picture[np.arange(420) % 50 // 4 == 5] = 0
-    assert ndimage.label(ink_of([picture])[0, 0] > 0.5)[1] == 1
+    assert ndimage.label(marks_on_lit_paper(Image.fromarray(picture)) > 127)[1] == 1
     assert likeness([picture], [with_dots()]) > 0.9
 
 
