@@ -6,7 +6,7 @@ channels:
 dependencies:
   - python>=3.11
   - anywidget>=0.9.13
-  - filelock>=3.13
+  - filelock>=3.21
   - huggingface_hub>=0.30
   - ipywidgets>=8.1
   - jupyterlab>=4.2

@@ -16,8 +16,10 @@ from cscl.data.glyphs import draw_glyph
 
 def many_classes(classes: int, device: torch.device, file: Path) -> Iterator[Row]:
     features = normalize(torch.randn(classes + 20, 256, device=device))
+    noise = torch.randn_like(features) / torch.arange(4, 260, device=device)  # to be whitened
     seen = aha.Percepts(features.new_ones(len(features), 1, aha.SIDE, aha.SIDE), features)
     known = cscl.ContinualLearner(device=str(device)).fit(seen[:classes], range(classes))
+    known.fit(aha.Percepts(seen.ink, normalize(features + noise))[:classes], range(classes))
     empty, full = [known.without_hippocampus() for _ in range(5)], []
 
     def study() -> None:
@@ -28,8 +30,11 @@ def many_classes(classes: int, device: torch.device, file: Path) -> Iterator[Row
         full[0].save(file)
         cscl.ContinualLearner.load(file, device=str(device))
 
-    works = {"`study` of 20": study, "`save`, `load`": save_and_load}
-    for name, work in (works | {"`sleep`": lambda: full.pop().sleep()}).items():
+    def sleep() -> None:  # the first answer finishes the night's arithmetic
+        full.pop().sleep().predict(seen[:20])
+
+    works = {"`study` of 20": study, "`save`, `load`": save_and_load, "`sleep`, `predict`": sleep}
+    for name, work in works.items():
         yield compare(f"Learner of {classes:,} classes, encoder aside: {name}", [work], 3, device)
 
 

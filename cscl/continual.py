@@ -1,8 +1,11 @@
 """Where the two papers meet: AHA's hippocampus and sleep, on the features of any SCAM-Net model."""
 
 from pathlib import Path
+from typing import Any, Self
 
+import numpy as np
 import torch
+from sklearn.base import BaseEstimator, ClassifierMixin
 from torch import Tensor
 from torch.nn.functional import interpolate, normalize
 
@@ -12,6 +15,7 @@ from cscl.aha.loading import SHIPPED
 from cscl.aha.vision import BATCH, SIDE, Encoder, Percepts
 from cscl.data.colour import grey
 from cscl.data.images import to_unit_range
+from cscl.data.labels import Label
 from cscl.data.pictures import Pictures
 from cscl.errors import CsclError
 from cscl.progress import progress
@@ -31,22 +35,22 @@ class ViTEncoder(Encoder):
             None if model.outside_pretraining else "memory_classes" in model.record
         )
         self.trained_classes = model.trained_classes
+        self.stranger = 0.6 if self.backbone.is_grey else 0.3
 
     def identity(self) -> dict[str, Tensor]:
         """Position embeddings are resized on loading, and processors round that differently."""
         weights = {k: v for k, v in self.backbone.vit.state_dict().items() if k != "pos_embed"}
         return weights | {"image_size": torch.tensor(self.backbone.config.image_size)}
 
-    def read(self, images: Pictures) -> Percepts:
-        return self.perceive(read_for(self.backbone, images))
+    def read(self, images: Pictures, clean: bool = True) -> Percepts:
+        return self.perceive(read_for(self.backbone, images, clean))
 
     @torch.no_grad()
     def perceive(self, pixels: Tensor) -> Percepts:
         inks, tokens = [], []
         for batch in progress(pixels.split(BATCH), "Encoding"):
             batch = to_unit_range(batch.to(self.device))
-            # Never quite blank, since a recall with no ink is not replayed.
-            inks.append((1 - interpolate(grey(batch), SIDE, mode="area")).clamp(min=1e-3))
+            inks.append(1 - interpolate(grey(batch), SIDE, mode="area"))
             tokens.append(normalize(self.backbone(batch).cls_token))
         return Percepts(torch.cat(inks), torch.cat(tokens))
 
@@ -69,7 +73,39 @@ def load_any_encoder(name: str | Path) -> Encoder:
     return encoder
 
 
-class ContinualLearner(aha.ContinualLearner):
-    """AHA on a frozen encoder: "characters", "photos", "omniglot", a timm name or a path."""
+class ContinualLearner(aha.ContinualLearner, ClassifierMixin, BaseEstimator):
+    """AHA on a frozen encoder: "characters", "photos", "omniglot", a timm name or a path.
+
+    It also has what scikit-learn's `clone`, `cross_val_score` and searches need.
+    """
 
     load_encoder = staticmethod(load_any_encoder)
+    _sorts_classes = False
+
+    @property
+    def classes_(self) -> np.ndarray:
+        if not self.classes:
+            raise AttributeError("Nothing has been learnt yet. Call fit() or study() first.")
+        return np.array(self.classes)
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return dict(self.arguments)
+
+    def set_params(self, **changes: Any) -> Self:
+        if self.classes and changes:
+            raise CsclError("That would erase what has been learnt. Change a clone(learner).")
+        self.__dict__ = vars(type(self)(**self.arguments | changes)).copy()
+        return self
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return bool(self.classes)
+
+    def __sklearn_clone__(self) -> Self:
+        """scikit-learn's scorers take the columns of `predict_proba` to be in sorted order."""
+        clone = type(self)(**self.arguments)
+        clone._sorts_classes = True
+        return clone
+
+    def _new_classes(self, labels: list[Label]) -> list[Label]:
+        new = super()._new_classes(labels)
+        return sorted(new) if self._sorts_classes else new

@@ -6,7 +6,10 @@ from pathlib import Path
 import pytest
 import torch
 from helpers import MINUTE
+from PIL import ImageOps
 from safetensors.torch import save_file
+from sklearn.base import clone
+from sklearn.model_selection import GridSearchCV, cross_val_score
 
 import cscl
 from cscl import aha, storage
@@ -89,7 +92,35 @@ def test_a_loaded_learner_goes_on_as_the_original_does(tmp_path, model, config, 
 
 
 def test_a_slept_learner_keeps_no_example(saved):
-    assert saved.stat().st_size < 4 * 4 * 257 + 10_000  # four classes' weights, and the header
+    size, learner = saved.stat().st_size, cscl.ContinualLearner.load(saved)
+    learner.study([x for writer in range(1, 11) for x in glyphs(writer)], NAMES * 10)
+    learner.sleep().save(saved)
+    assert saved.stat().st_size == size < 4 * 256 * (256 + 4) + 10_000  # the scatter and the means
+
+
+@pytest.mark.filterwarnings("ignore:The y_prob values")  # float32, checked as if it were float64
+def test_scikit_learn_can_clone_score_and_search():
+    learner = cscl.ContinualLearner()
+    images, labels = [x for writer in range(4) for x in glyphs(writer)], NAMES * 4
+    assert cross_val_score(learner, images, labels, cv=2).min() > 0.85 and not learner.classes
+    # NAMES are not in order, and this scorer takes the columns to be.
+    seen = learner.perceive(images)
+    assert cross_val_score(learner, seen, labels, cv=2, scoring="neg_log_loss").min() > -0.3
+    search = GridSearchCV(learner, {"config": [aha.GRADUAL], "seed": [7]}, cv=2).fit(seen, labels)
+    assert search.best_estimator_.config == aha.GRADUAL and search.best_estimator_.seed == 7
+
+    learner.fit(seen, labels)
+    assert learner.classes_.tolist() == NAMES and not clone(learner).classes
+    with pytest.raises(CsclError, match="erase"):
+        learner.set_params(seed=1)
+
+
+def test_the_clean_up_can_be_switched_off_and_stays_off(tmp_path):
+    chalk = [ImageOps.invert(image) for image in glyphs(1)]
+    assert cscl.ContinualLearner().fit(glyphs(0), NAMES).familiarity(chalk).min() > 0.5
+    cscl.ContinualLearner(clean=False).fit(glyphs(0), NAMES).save(tmp_path / "raw")
+    raw = cscl.ContinualLearner.load(tmp_path / "raw")
+    assert raw.familiarity(chalk).max() < 0.5 and raw.predict(glyphs(1)) == NAMES
 
 
 def test_another_encoder_is_refused(saved, tmp_path):
@@ -122,11 +153,33 @@ def test_bad_files_name_their_cause(saved, tmp_path, monkeypatch):
         cscl.ContinualLearner.load(saved)
 
 
-def test_format_1_still_opens():
+def test_format_1_answers_as_it_did_and_goes_on_learning(tmp_path):
     """It has slept on two classes, and holds two more in a small hippocampus."""
-    learner = cscl.ContinualLearner.load(Path(__file__).with_name("learner-format-1.safetensors"))
-    assert learner.without_hippocampus().classes == NAMES[:2]
-    assert learner.predict(glyphs(1)) == learner.sleep().predict(glyphs(1)) == NAMES
+    released = [  # what version 0.2.0 gives for four strangers, which both systems share out
+        [0.5195, 0.2532, 0.2273, 0.0],
+        [0.0134, 0.0096, 0.0, 0.9771],
+        [0.7681, 0.206, 0.0, 0.0259],
+        [0.5452, 0.398, 0.0284, 0.0284],
+    ]
+    opened = cscl.ContinualLearner.load(Path(__file__).with_name("learner-format-1.safetensors"))
+    opened.save(tmp_path / "again")
+    for learner in (opened, cscl.ContinualLearner.load(tmp_path / "again")):
+        answers = learner.predict_proba(glyphs(1, range(4, 8)))
+        torch.testing.assert_close(answers, torch.tensor(released), atol=2e-3, rtol=0)
+        assert learner.without_hippocampus().classes == NAMES[:2]
+        assert learner.predict(glyphs(1)) == learner.sleep().predict(glyphs(1)) == NAMES
+        assert isinstance(learner.neocortex, aha.PrototypeNeocortex)
+        learner.study(glyphs(0, [4]), "new")
+        learner.save(tmp_path / "upgraded")
+        learner = cscl.ContinualLearner.load(tmp_path / "upgraded").sleep()
+        assert learner.predict(glyphs(1, range(5))) == [*NAMES, "new"]
+
+
+def test_a_neocortex_that_was_asked_for_is_not_upgraded(tmp_path):
+    cscl.ContinualLearner(config=aha.COSINE).fit(glyphs(0), NAMES).save(tmp_path / "cosine")
+    assert (
+        cscl.ContinualLearner.load(tmp_path / "cosine").fit(glyphs(1), NAMES).config == aha.COSINE
+    )
 
 
 @pytest.mark.parametrize(

@@ -90,16 +90,19 @@ def train_encoder(
     seed: int = 0,
     device: torch.device | str = "cpu",
     command: str = "",
+    clean: bool = True,
 ) -> tuple[Path, float]:
     """Train or resume in the folder `out`. Returns the encoder's file and the final mean loss."""
-    catalogue, device = open_catalogue(dataset, "train"), torch.device(device)
+    catalogue = open_catalogue(dataset, "train").for_model(grey=True, clean=clean)
+    device = torch.device(device)
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
         task = TASKS[kind](len(catalogue.classes)).to(device)
     steps = task.steps if steps is None else steps
     require_positive(steps=steps)
     optimiser = torch.optim.AdamW(task.parameters(), weight_decay=task.weight_decay, fused=True)
-    settings = {"kind": kind, "data": str(catalogue), "steps": steps, "seed": seed}
+    data = str(catalogue) + catalogue.reading
+    settings = {"kind": kind, "data": data, "steps": steps, "seed": seed}
     header: dict[str, Any] = provenance(command, seed, str(catalogue), device)
     header |= {"settings": settings, "trained_classes": catalogue.classes, "steps_done": 0}
     last, finished = out / "last.safetensors", out / "encoder.safetensors"

@@ -1,30 +1,30 @@
 """AHA as one object: a frozen encoder, a slow neocortex and a fast hippocampus."""
 
 import copy
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import torch
 from torch import Tensor
-from torch.nn.functional import one_hot, pad
 
+from cscl.aha.answering import together
 from cscl.aha.autoencoder import SparseAutoencoder
 from cscl.aha.config import DEFAULT, PAPER, AHAConfig
 from cscl.aha.hippocampus import Hippocampus, Recall
 from cscl.aha.loading import load_encoder
-from cscl.aha.neocortex import Neocortex
-from cscl.aha.replay import fill_buffer, replay_batches
+from cscl.aha.neocortex import Neocortex, NeocortexConfig
+from cscl.aha.prototypes import PrototypeNeocortex
+from cscl.aha.replay import AnyNeocortex, ReplayConfig, perceived, recall_each_item, replay
 from cscl.aha.saving import read_learner, write_learner
+from cscl.aha.upgrading import upgraded_config, upgraded_neocortex
 from cscl.aha.vision import Encoder, Percepts
 from cscl.data.labels import Label, Labels, read_labels
 from cscl.data.pictures import Pictures
 from cscl.devices import pick_device
-from cscl.errors import CsclError
+from cscl.errors import CsclError, listing
 
-Images = Pictures | Percepts
-SHARPNESS = 20  # how abruptly the more confident system takes over
+Images = Pictures | Percepts | Sequence[Percepts]
 
 
 class ContinualLearner:
@@ -32,6 +32,8 @@ class ContinualLearner:
 
     `images` is a sequence of paths, PIL images or arrays, or one of them alone, or what `perceive`
     returned. Labels are all strings or all integers, and come back as they went in.
+
+    Every change is made to a copy that then replaces its system, so an interrupt changes nothing.
     """
 
     load_encoder = staticmethod(load_encoder)
@@ -43,38 +45,49 @@ class ContinualLearner:
         *,
         seed: int = 0,
         device: str | None = None,
+        clean: bool = True,
     ) -> None:
         """With no `config`: the paper's for the model "autoencoder", and otherwise the default.
 
-        An encoder that is passed as an object stays on its own device.
+        An encoder that is passed as an object stays on its own device. Without `clean`, pictures of
+        characters are only resized, and must be dark ink on white.
         """
+        self.arguments: dict[str, Any] = {"model": model, "config": config, "seed": seed}
+        self.arguments |= {"device": device, "clean": clean}
         if not isinstance(model, Encoder):
             model = self.load_encoder(model).to(pick_device(device))
-        self.encoder = model
+        self.encoder, self.clean = model, clean
         self.config = config or (PAPER if isinstance(self.encoder, SparseAutoencoder) else DEFAULT)
         self.generator, self.seed = torch.Generator().manual_seed(seed), seed
         self.classes: list[Label] = []  # the neocortex's come first
-        self.neocortex = Neocortex(model.width, self.config.neocortex).to(model.device)
+        slow = self.config.neocortex
+        self.neocortex: AnyNeocortex = (
+            Neocortex(model.width, slow)
+            if isinstance(slow, NeocortexConfig)
+            else PrototypeNeocortex(model.width, slow)
+        ).to(model.device)
         self.hippocampus = self._empty_hippocampus()
+        self.outdated = False  # from a file of format 1, and upgraded when it next learns
+        self._reminded: tuple[AnyNeocortex, Hippocampus, AnyNeocortex] | None = None
 
     def perceive(self, images: Images) -> Percepts:
         """Encode images once, to use them many times."""
         if isinstance(images, Percepts):
             return images
-        return self.encoder.read(images)
+        if isinstance(images, list | tuple) and images and isinstance(images[0], Percepts):
+            return Percepts.join(images)
+        return self.encoder.read(images, self.clean)  # type: ignore[arg-type]
 
     def fit(self, images: Images, labels: Labels) -> Self:
-        """Ordinary slow learning, into the neocortex. It adds to what is already known."""
+        """Ordinary learning, straight into the neocortex. It adds to what is already known."""
         if self.hippocampus.items:
             raise CsclError("The hippocampus holds items. Call sleep() before fit().")
         percepts = self.perceive(images)
         classes, indices = self._index(labels, len(percepts))
-        shape = (self.config.neocortex.fit_steps, self.config.neocortex.fit_batch)
-        batches = torch.randint(len(percepts), shape, generator=self.generator)
-        targets, rate = one_hot(indices, len(classes)).float(), self.config.neocortex.learning_rate
-        with self._all_or_nothing("neocortex"):
-            self.classes = classes
-            list(self.neocortex.learn(percepts.features, targets, batches, rate, self.generator))
+        self._upgrade(percepts.features, indices)
+        neocortex = copy.deepcopy(self.neocortex)
+        neocortex.fit(percepts.features, indices, len(classes), self.generator)
+        self.classes, self.neocortex = classes, neocortex
         return self
 
     def study(self, images: Images, labels: Labels) -> Tensor:
@@ -83,9 +96,11 @@ class ContinualLearner:
             self.hippocampus.require_room(len(images))
         percepts = self.perceive(images)
         classes, indices = self._index(labels, len(percepts))
-        with self._all_or_nothing("hippocampus"):
-            self.classes = classes
-            return self.hippocampus.study(percepts, indices, len(classes))
+        hippocampus = copy.deepcopy(self.hippocampus)
+        codes = hippocampus.study(percepts, indices, len(classes))
+        self._upgrade(percepts.features, indices)
+        self.classes, self.hippocampus = classes, hippocampus
+        return codes
 
     def recall(self, images: Images) -> Recall:
         """The activity of every stage of the hippocampus, with the images as cues."""
@@ -98,17 +113,20 @@ class ContinualLearner:
     @torch.no_grad()
     def predict_proba(self, images: Images) -> Tensor:
         """(B, classes), in the order of `self.classes`."""
-        if not self.classes:
-            raise CsclError("Nothing has been learnt yet. Call fit() or study() first.")
-        features = self.perceive(images).features
-        slow = self.neocortex(features).softmax(1)
-        slow = pad(slow, (0, len(self.classes) - self.neocortex.classes))
+        neocortex, features = self._answerer(), self.perceive(images).features
         if not self.hippocampus.items:
-            return slow
-        recall = self.hippocampus.recall(features)
-        if not self.neocortex.classes:
-            return recall.labels
-        return slow.lerp(recall.labels, self._trust(features, recall)[:, None])
+            return neocortex(features).softmax(1)
+        return together(self.config.mix, neocortex, self.hippocampus.recall(features), features)
+
+    @torch.no_grad()
+    def familiarity(self, images: Images) -> Tensor:
+        """(B,) each image's cosine with the class that it is most like. Low means a stranger."""
+        neocortex, features = self._answerer(), self.perceive(images).features
+        cosines = neocortex.similarity(features)
+        if self.hippocampus.items and self.config.mix != "pooled":
+            recalled = perceived(self.hippocampus.recall(features), self.encoder)
+            cosines = torch.cat([cosines, (recalled * features).sum(1, keepdim=True)], 1)
+        return cosines.amax(1)
 
     def sleep(self) -> Self:
         """Replay into the neocortex, then empty the hippocampus."""
@@ -116,20 +134,26 @@ class ContinualLearner:
             pass
         return self
 
-    def sleeping(self) -> Iterator[Neocortex]:
+    def sleeping(self) -> Iterator[AnyNeocortex]:
         """`sleep`, a step at a time. Until it ends, the learner itself is unchanged."""
         if not self.hippocampus.items:
             return
-        replay, neocortex = self.config.replay, copy.deepcopy(self.neocortex)
-        buffer = fill_buffer(self.hippocampus, self.encoder, replay, self.generator)
-        if not len(buffer.labels):
-            raise CsclError("No recall was vivid enough to replay, so the hippocampus is kept.")
-        batches = replay_batches(buffer, neocortex, replay, self.generator)
-        for _ in neocortex.learn(
-            buffer.features, buffer.labels, batches, replay.learning_rate, self.generator
-        ):
+        if self.outdated:
+            items, labels = self._recall_all()
+            self._upgrade(items.features, labels.argmax(1))
+        neocortex, config = copy.deepcopy(self.neocortex), self.config.replay
+        for _ in replay(self.hippocampus, self.encoder, neocortex, config, self.generator):
             yield neocortex
         self.neocortex, self.hippocampus = neocortex, self._empty_hippocampus()
+        self._reminded = None
+
+    def forget(self, label: Label) -> Self:
+        """Remove a class from both systems."""
+        return self._relabel(label, None)
+
+    def rename(self, old: Label, new: Label) -> Self:
+        """Give a class another name. If a class has that name already, the two become one."""
+        return self._relabel(old, read_labels(new, 1, self.classes)[0])
 
     def without_hippocampus(self) -> Self:
         """A copy that knows only what has reached the neocortex."""
@@ -154,30 +178,62 @@ class ContinualLearner:
     ) -> Self:
         """`model` is needed only if the encoder is no longer where it was. Another is refused."""
         saved = read_learner(Path(path).expanduser())
-        learner = cls(model or saved.encoder_name(), saved.config, seed=saved.seed, device=device)
+        model = model or saved.encoder_name()
+        learner = cls(model, saved.config, seed=saved.seed, device=device, clean=saved.clean)
         saved.restore(learner)
         return learner
 
-    @contextmanager
-    def _all_or_nothing(self, system: str) -> Iterator[None]:
-        """An interrupted block leaves that system, and the classes, as they were."""
-        before = {system: copy.deepcopy(getattr(self, system)), "classes": self.classes}
-        try:
-            yield
-        except BaseException:
-            vars(self).update(before)
-            raise
+    def _answerer(self) -> AnyNeocortex:
+        """The neocortex or, to pool the systems, a passing copy that has heard today's recalls."""
+        if not self.classes:
+            raise CsclError("Nothing has been learnt yet. Call fit() or study() first.")
+        slow, fast = self.neocortex, self.hippocampus
+        if not (fast.items and self.config.mix == "pooled"):
+            return slow
+        if not self._reminded or self._reminded[:2] != (slow, fast):
+            (items, labels), reminded = self._recall_all(), copy.deepcopy(slow)
+            reminded.fit(items.features, labels.argmax(1), len(self.classes), self.generator)
+            self._reminded = slow, fast, reminded
+        return self._reminded[2]
 
-    def _trust(self, features: Tensor, recall: Recall) -> Tensor:
-        """(B,) the hippocampus's share of the answer.
+    def _relabel(self, old: Label, new: Label | None) -> Self:
+        if (old := read_labels(old, 1)[0]) not in self.classes:
+            known = listing(list(map(repr, self.classes))) or "none"
+            raise CsclError(f"There is no class {old!r}. It knows {known}.")
+        names = [new if name == old else name for name in self.classes]
+        place = {x: i for i, x in enumerate(dict.fromkeys(x for x in names if x is not None))}
+        neocortex, hippocampus = self.neocortex, self.hippocampus
+        if len(place) < len(names):
+            places = [-1 if name is None else place[name] for name in names]
+            moves = torch.tensor(places, device=self.encoder.device)
+            neocortex, hippocampus = copy.deepcopy(neocortex), self._restudied(moves, len(place))
+            neocortex.regroup(moves[: neocortex.classes])
+        self.classes, self.neocortex, self.hippocampus = list(place), neocortex, hippocampus
+        self._reminded = None
+        return self
 
-        Each system's confidence is how like the cue its best memory is. So the hippocampus gives
-        way when it recalls something that does not fit, and the neocortex when nothing fits.
-        """
-        if self.config.mix == "equal" or recall.features is None:
-            return features.new_full((len(features),), 0.5)
-        lead = (recall.features * features).sum(1) - self.neocortex.similarity(features).amax(1)
-        return (SHARPNESS * lead).sigmoid()
+    def _restudied(self, moves: Tensor, classes: int) -> Hippocampus:
+        """A new hippocampus, which has studied what this one recalls, under the moved labels."""
+        old, new = self.hippocampus, self._empty_hippocampus()
+        if not old.items:
+            return new
+        items, labels = self._recall_all()
+        if not (old.feature_mapper and len(items) == old.items and labels.amax(1).min() > 0.99):
+            raise CsclError("This hippocampus cannot recall its items exactly. Call sleep() first.")
+        labels = moves[labels.argmax(1)]
+        if (kept := labels >= 0).any():
+            new.study(items[kept], labels[kept], classes)
+        return new
+
+    def _recall_all(self) -> tuple[Percepts, Tensor]:
+        """Each item in the hippocampus, and its labels. It leaves sleep's generator alone."""
+        generator = torch.Generator().manual_seed(0)
+        return recall_each_item(self.hippocampus, self.encoder, ReplayConfig(), generator)
+
+    def _upgrade(self, features: Tensor, labels: Tensor) -> None:
+        if self.outdated and isinstance(self.neocortex, Neocortex):
+            self.neocortex = upgraded_neocortex(self.neocortex, features, labels)
+            self.config, self.outdated = upgraded_config(self.config), False
 
     def _empty_hippocampus(self) -> Hippocampus:
         hippocampus = Hippocampus(self.encoder.width, self.config.hippocampus, self.seed)
@@ -186,5 +242,9 @@ class ContinualLearner:
     def _index(self, labels: Labels, count: int) -> tuple[list[Label], Tensor]:
         """The class list with any new labels added, and each label's place in it."""
         labels = read_labels(labels, count, self.classes)
-        places = {label: i for i, label in enumerate(dict.fromkeys(self.classes + labels))}
+        places = {label: i for i, label in enumerate(self.classes + self._new_classes(labels))}
         return list(places), torch.tensor([places[x] for x in labels], device=self.encoder.device)
+
+    def _new_classes(self, labels: list[Label]) -> list[Label]:
+        known = set(self.classes)
+        return [label for label in dict.fromkeys(labels) if label not in known]

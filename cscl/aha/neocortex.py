@@ -1,4 +1,8 @@
-"""AHA's long-term memory: a softmax classifier on frozen features, which learns in small steps."""
+"""AHA's long-term memory: a softmax classifier on frozen features, which learns in small steps.
+
+Each step moves the weights of every class, so what it knows depends on the order of its lessons.
+The default neocortex, in `prototypes`, does not.
+"""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -51,6 +55,22 @@ class Neocortex(nn.Module):
         """Add a class for each row of `weights` (B, F)."""
         self.weights = nn.Parameter(torch.cat([self.weights.detach(), weights]))
         self.bias = nn.Parameter(pad(self.bias.detach(), (0, len(weights))))
+
+    def regroup(self, places: Tensor) -> None:
+        """Class `i` becomes class `places[i]`, and is dropped if that is -1."""
+        members = (places == places[places >= 0].unique()[:, None]).float()  # (after, before)
+        shares = members / members.sum(1, keepdim=True)
+        self.weights = nn.Parameter(shares @ self.weights.detach())
+        self.bias = nn.Parameter(shares @ self.bias.detach())
+
+    def fit(
+        self, features: Tensor, labels: Tensor, classes: int, generator: torch.Generator
+    ) -> None:
+        """Learn from random batches of examples (B, F), with labels (B,) below `classes`."""
+        config, targets = self.config, one_hot(labels, classes).float()
+        shape = (config.fit_steps, config.fit_batch)
+        batches = torch.randint(len(features), shape, generator=generator)
+        list(self.learn(features, targets, batches, config.learning_rate, generator))
 
     def learn(
         self,

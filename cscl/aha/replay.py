@@ -1,5 +1,7 @@
 """Sleep: the hippocampus recalls from noise, and what it recalls becomes the neocortex's data."""
 
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -8,17 +10,22 @@ from torch import Tensor
 
 from cscl.aha.hippocampus import Hippocampus, Recall
 from cscl.aha.neocortex import Neocortex
-from cscl.aha.vision import SIDE, Encoder
-from cscl.errors import require_choice, require_positive
+from cscl.aha.prototypes import PrototypeNeocortex
+from cscl.aha.vision import SIDE, Encoder, Percepts
+from cscl.errors import CsclError, require_choice, require_positive
 
+AnyNeocortex = Neocortex | PrototypeNeocortex
 Bias = Literal["novelty", "label", "none", "focused"]
 Noise = Literal["completer", "features", "pixels"]
 CHUNK = 250  # cues recalled at once
+TOO_FAINT = "No recall was vivid enough to replay, so the hippocampus is kept."
 
 
 @dataclass(frozen=True)
 class ReplayConfig:
-    """`bias` decides what is replayed most.
+    """The default neocortex hears each item once, so it has no use for the last four fields.
+
+    `bias` decides what is replayed most.
 
     "novelty": what the neocortex gets wrong. "label": the paper's rule, which is told the new
     classes and puts one in every batch. "none": everything alike. "focused": new classes only.
@@ -28,7 +35,7 @@ class ReplayConfig:
     equal chance, so none is lost.
     """
 
-    rounds: int = 25  # random cues for each item held
+    rounds: int = 25  # random cues for each item held, at most
     noise: Noise = "completer"
     loops: int = 0  # times that a recall is fed back in as a cue: the big loop
     threshold: float = 0.0  # the least ink that a recalled image must have
@@ -49,6 +56,26 @@ class Buffer:
 
     features: Tensor  # (B, F)
     labels: Tensor  # (B, classes) probabilities
+
+
+def replay(
+    hippocampus: Hippocampus,
+    encoder: Encoder,
+    neocortex: AnyNeocortex,
+    config: ReplayConfig,
+    generator: torch.Generator,
+) -> Iterator[None]:
+    """Teach `neocortex` from dreams alone, yielding before its first change and after each."""
+    if isinstance(neocortex, PrototypeNeocortex):
+        items, labels = recall_each_item(hippocampus, encoder, config, generator)
+        yield
+        neocortex.fit(items.features, labels.argmax(1), labels.shape[1])
+        yield
+    else:
+        buffer = fill_buffer(hippocampus, encoder, config, generator)
+        batches = replay_batches(buffer, neocortex, config, generator)
+        rate = config.learning_rate
+        yield from neocortex.learn(buffer.features, buffer.labels, batches, rate, generator)
 
 
 def dream(
@@ -79,15 +106,52 @@ def perceived(recall: Recall, encoder: Encoder) -> Tensor:
     return encoder.encode(recall.image).features if recall.features is None else recall.features
 
 
+def vivid(recall: Recall, config: ReplayConfig) -> Tensor:
+    """(B,) which dreams are worth replaying."""
+    inky = recall.image.sum((1, 2, 3)) >= config.threshold
+    return inky if recall.features is None else inky & recall.features.any(1)
+
+
+def recall_each_item(
+    hippocampus: Hippocampus, encoder: Encoder, config: ReplayConfig, generator: torch.Generator
+) -> tuple[Percepts, Tensor]:
+    """One dream of each item, and its labels (items, classes). Dreams are told apart by their code.
+
+    A stored item keeps coming back and a chance blend does not, so this dreams until as many codes
+    have come twice as there are items, and keeps the commonest.
+    """
+    items, total = hippocampus.items, config.rounds * hippocampus.items
+    first: dict[frozenset[int], list[Tensor]] = {}
+    times: Counter[frozenset[int]] = Counter()
+    chunk = min(CHUNK, 4 * items)
+    for done in range(0, total, chunk):
+        recall = dream(hippocampus, encoder, min(chunk, total - done), config, generator)[-1]
+        parts = recall.image, perceived(recall, encoder), recall.labels
+        codes = list(map(frozenset, recall.pattern.topk(hippocampus.active).indices.tolist()))
+        for index in vivid(recall, config).nonzero()[:, 0].tolist():
+            if codes[index] not in first:
+                first[codes[index]] = [part[index].clone() for part in parts]
+            times[codes[index]] += 1
+        if sum(count > 1 for count in times.values()) >= items:
+            break
+    if not times:
+        raise CsclError(TOO_FAINT)
+    kept = (first[code] for code, _ in times.most_common(items))
+    ink, features, labels = map(torch.stack, zip(*kept, strict=True))
+    return Percepts(ink, features), labels
+
+
 def fill_buffer(
     hippocampus: Hippocampus, encoder: Encoder, config: ReplayConfig, generator: torch.Generator
 ) -> Buffer:
     features, labels, total = [], [], config.rounds * hippocampus.items
     for done in range(0, total, CHUNK):
         recall = dream(hippocampus, encoder, min(CHUNK, total - done), config, generator)[-1]
-        vivid = recall.image.sum((1, 2, 3)) > config.threshold
-        features.append(perceived(recall, encoder)[vivid])
-        labels.append(recall.labels[vivid])
+        kept = vivid(recall, config)
+        features.append(perceived(recall, encoder)[kept])
+        labels.append(recall.labels[kept])
+    if not any(map(len, labels)):
+        raise CsclError(TOO_FAINT)
     return Buffer(torch.cat(features), torch.cat(labels))
 
 

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 from torch import Tensor, nn
 
 from cscl.aha.associators import Network
-from cscl.aha.config import AHAConfig
+from cscl.aha.config import COSINE, AHAConfig
+from cscl.aha.upgrading import upgraded_config
 from cscl.errors import CsclError
 from cscl.storage import add_prefix, read_file, take_prefix, write_file
 
@@ -28,6 +29,8 @@ def write_learner(path: Path, learner: "ContinualLearner") -> None:
         "classes": learner.classes,
         "items": learner.hippocampus.items,
         "seed": learner.seed,
+        "clean": learner.clean,
+        "outdated": learner.outdated,
     }
     write_file(path, LEARNER_FILE, tensors, header)
 
@@ -46,6 +49,10 @@ class SavedLearner:
     def seed(self) -> int:
         return self.header["seed"]
 
+    @property
+    def clean(self) -> bool:
+        return self.header.get("clean", True)
+
     def encoder_name(self) -> str:
         name = self.header["encoder"]["name"]
         if not name or (Path(name).is_absolute() and not Path(name).exists()):
@@ -63,6 +70,10 @@ class SavedLearner:
                 "as it then was). Its memories would mean nothing to this one."
             )
         learner.classes, learner.hippocampus.items = self.header["classes"], self.header["items"]
+        # Format 1 has no such key, and its default neocortex was the one that COSINE has.
+        learner.outdated = self.header.get("outdated", self.config.neocortex == COSINE.neocortex)
+        if learner.outdated:
+            learner.arguments["config"] = upgraded_config(self.config)
         learner.generator.set_state(self.tensors["generator"])
         for name in ("neocortex", "hippocampus"):
             if tensors := take_prefix(name, self.tensors):

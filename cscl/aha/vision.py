@@ -1,7 +1,9 @@
 """The neocortex's front end: from a picture of a character to ink, and from ink to features."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -26,8 +28,16 @@ class Percepts:
     def __len__(self) -> int:
         return len(self.features)
 
-    def __getitem__(self, indices: Tensor | slice) -> "Percepts":
-        return Percepts(self.ink[indices], self.features[indices])
+    def __getitem__(self, indices: Any) -> "Percepts":
+        """A single index gives a batch of one, which every method accepts."""
+        ink, features = self.ink[indices], self.features[indices]
+        if features.ndim < self.features.ndim:
+            ink, features = ink[None], features[None]
+        return Percepts(ink, features)
+
+    @staticmethod
+    def join(parts: Sequence["Percepts"]) -> "Percepts":
+        return Percepts(torch.cat([x.ink for x in parts]), torch.cat([x.features for x in parts]))
 
 
 class Encoder(nn.Module):
@@ -38,6 +48,7 @@ class Encoder(nn.Module):
     side, channels = SIDE, 1  # of the pixels that `perceive` expects
     name: str = ""  # by which it can be loaded again
     trained_classes: tuple[str, ...] = ()
+    stranger = 0.4  # a familiarity below this suggests an unknown class, among a few known ones
 
     @property
     def device(self) -> torch.device:
@@ -53,9 +64,9 @@ class Encoder(nn.Module):
     def identity(self) -> dict[str, Tensor]:
         return self.state_dict()
 
-    def read(self, images: Pictures) -> Percepts:
+    def read(self, images: Pictures, clean: bool = True) -> Percepts:
         """Encode images as a user holds them."""
-        return self.perceive(read_characters(images, SIDE))
+        return self.perceive(read_characters(images, SIDE, clean))
 
     def frame(self, ink: Tensor) -> Tensor:
         """Move each character's centre of mass to the middle."""

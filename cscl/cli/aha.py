@@ -47,6 +47,7 @@ def _open(dataset: str, split: str, encoder: "Encoder") -> "ImageSet":
 
     catalogue = data.open_catalogue(dataset, split)
     catalogue.require_new_to(encoder.name, encoder.trained_classes)
+    catalogue = catalogue.for_model(encoder.channels == 1)
     return data.decode(replace(catalogue, channels=encoder.channels), encoder.side)
 
 
@@ -180,7 +181,7 @@ def stream(
     device: common.Device = None,
     json: common.Json = False,
 ) -> None:
-    """Many days of one-shot classes, with a sleep after each, beside four other ways to learn."""
+    """Many days of one-shot classes, with a sleep after each, beside five other ways to learn."""
     from cscl.aha.experiments.stream import many_days, summary
 
     encoder, config = _set_up("default", model, device)
@@ -252,6 +253,7 @@ def train_encoder(
     dataset: common.Dataset = "omniglot",
     preset: Preset = "default",
     steps: Annotated[int | None, Option(help="[default: 14000, or 2000 for the paper's]")] = None,
+    clean: common.Clean = True,
     seed: common.Seed = 0,
     device: common.Device = None,
     json: common.Json = False,
@@ -262,7 +264,7 @@ def train_encoder(
 
     kind = "autoencoder" if preset == "paper" else "convnet"
     path, loss = encoder_training.train_encoder(
-        kind, dataset, out, steps, seed, pick_device(device), common.command_line()
+        kind, dataset, out, steps, seed, pick_device(device), common.command_line(), clean
     )
     if json:
         common.print_json({"encoder": str(path), "loss": loss})

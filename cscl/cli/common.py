@@ -44,6 +44,9 @@ Bfloat16 = Annotated[
 Compiled = Annotated[
     bool, Option("--compile", help="Use torch.compile, which a long run on a GPU may repay.")
 ]
+Clean = Annotated[
+    bool, Option(help="For a character model: find the ink, and even out the light and the pen.")
+]
 Json = Annotated[bool, Option("--json", help="Print one JSON document, and nothing else.")]
 
 Config = TypeVar("Config", bound=Any)

@@ -37,6 +37,7 @@ def evaluate(
     budget_mib: Annotated[int, Option(min=0, help="Memory for holding embedded images.")] = 2048,
     image_size: common.ImageSize = None,
     random_weights: common.RandomWeights = False,
+    clean: common.Clean = True,
     bfloat16: common.Bfloat16 = False,
     seed: common.Seed = 0,
     device: common.Device = None,
@@ -66,6 +67,7 @@ def evaluate(
         memory=memory,
         baselines=baselines,
         budget=budget_mib * 2**20,
+        clean=clean,
     )
 
     scores = {name: result[name] for name in ROWS if name in result.per_episode}

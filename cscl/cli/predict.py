@@ -1,5 +1,6 @@
 """`cscl predict`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -20,6 +21,7 @@ def predict(
         common.folder_option("A new folder, for a picture of each image's matching patches."),
     ] = None,
     image_size: common.ImageSize = None,
+    clean: common.Clean = True,
     seed: common.Seed = 0,
     device: common.Device = None,
     json: common.Json = False,
@@ -30,26 +32,30 @@ def predict(
     from cscl.devices import pick_device
     from cscl.scamnet import load_model
     from cscl.scamnet.examples import Examples, read_for, require_room
+    from cscl.scamnet.loading import on_hub
 
     if pictures and pictures.exists() and any(pictures.iterdir()):
         raise CsclError(f"{pictures} is not empty. Give --pictures a new folder.")
+    load = partial(load_model, model, image_size, seed=seed, channels=3)
+    loaded = None if on_hub(model) else load()  # a download waits until the folders are checked
     catalogue, paths = open_catalogue(examples, "all", images), []
     for path in images:
         paths += image_paths(path) if path.is_dir() else [path]
     if not paths:
         raise CsclError("There are no images to label in those folders.")
-    loaded = load_model(model, image_size, seed=seed, channels=3)
+    loaded = loaded or load()
     loaded.backbone.to(pick_device(device))
     require_room(loaded.backbone, len(catalogue.entries))
-    pixels = read_for(loaded.backbone, [*catalogue.entries, *paths])
+    pixels = read_for(loaded.backbone, [*catalogue.entries, *paths], clean)
     known, unknown = pixels.split([len(catalogue.entries), len(paths)])
 
     labels = [catalogue.classes[index] for index in catalogue.labels.tolist()]
     learnt = Examples(loaded, known, labels)
-    chances, best = learnt.probabilities(unknown).max(1)
+    answers = learnt.answer(unknown)
+    columns = (*answers.probabilities.max(1), answers.familiarity)
     rows = [
-        {"path": str(path), "label": learnt.classes[index], "probability": chance}
-        for path, index, chance in zip(paths, best.tolist(), chances.tolist(), strict=True)
+        {"path": str(path), "label": learnt.classes[index], "probability": p, "familiarity": f}
+        for path, p, index, f in zip(paths, *(x.tolist() for x in columns), strict=True)
     ]
     if json:
         common.print_json(rows)

@@ -33,6 +33,7 @@ def pretrain(
     centring: Annotated[bool | None, Option(help="Of the teacher's logits.")] = None,
     sharpening: Annotated[bool | None, Option(help="The teacher's lower temperature.")] = None,
     image_size: common.ImageSize = None,
+    clean: common.Clean = True,
     bfloat16: common.Bfloat16 = False,
     compiled: common.Compiled = False,
     seed: common.Seed = 0,
@@ -64,7 +65,9 @@ def pretrain(
     with distributed.joined(device) as where:
         start.backbone.place(where, bfloat16)
         command = common.command_line()
-        trained = pretraining.pretrain(start, dataset, recipe, out, command, micro_batch, compiled)
+        trained = pretraining.pretrain(
+            start, dataset, recipe, out, command, micro_batch, compiled, clean
+        )
         if distributed.rank():
             return
     history = trained.record["history"]

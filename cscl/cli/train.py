@@ -47,6 +47,7 @@ def train(
     learn_lambda: Annotated[bool | None, Option(help="Without it, lambda stays at 0.2.")] = None,
     image_size: common.ImageSize = None,
     random_weights: common.RandomWeights = False,
+    clean: common.Clean = True,
     bfloat16: common.Bfloat16 = False,
     compiled: common.Compiled = False,
     seed: common.Seed = 0,
@@ -112,7 +113,7 @@ def train(
         )
     with distributed.joined(device) as where:
         start.backbone.place(where, bfloat16)
-        trained = scamnet.train(start, dataset, recipe, out, common.command_line(), compiled)
+        trained = scamnet.train(start, dataset, recipe, out, common.command_line(), compiled, clean)
         if distributed.rank():
             return
     history = trained.record["history"]

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -31,6 +31,7 @@ class Catalogue:
     channels: int = 3
     side: int | None = None  # of the original images, where it is known
     per_class: int | None = None  # images, in a complete copy of a benchmark
+    clean: bool = False  # whether decoding finds each character's ink
 
     @cached_property
     def members(self) -> tuple[Tensor, ...]:
@@ -54,13 +55,26 @@ class Catalogue:
             self.classes[label]: [self.entries[index] for index in self.members[label][:images]]
             for label in order[:classes]
         }
-        return _catalogue(
-            self.dataset, self.split, chosen, self.channels, self.side, self.per_class
-        )
+        part = _catalogue(self.dataset, self.split, chosen)
+        return replace(self, classes=part.classes, counts=part.counts, entries=part.entries)
+
+    def for_model(self, grey: bool, clean: bool = True) -> "Catalogue":
+        """A grey model is for characters, and gets a user's images as `cscl predict` gives them."""
+        return replace(self, channels=1, clean=clean) if grey and not self.side else self
+
+    @property
+    def reading(self) -> str:
+        """For a run's settings: nothing, unless a user has switched the clean-up off."""
+        return " with --no-clean" * (self.channels == 1 and not (self.side or self.clean))
+
+    def among(self, names: Iterable[str]) -> list[str]:
+        """Its classes that are in `names`, where a/Greek/character01 is Greek/character01."""
+        known = set(names)
+        return [x for x in self.classes if known & {x, "/".join(x.split("/")[-2:])}]
 
     def require_new_to(self, model: str, trained_classes: Iterable[str]) -> None:
         """Refuse to score a model on classes that it was trained on."""
-        if seen := sorted(set(trained_classes) & set(self.classes)):
+        if seen := self.among(trained_classes):
             raise CsclError(
                 f"{model} was trained on {len(seen)} of the {len(self.classes)} classes "
                 f"in the {self.split} split of {self.dataset}: {listing(seen)}. A score "

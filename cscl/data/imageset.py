@@ -11,14 +11,18 @@ from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
 from cscl.data.catalogue import Catalogue, open_catalogue
+from cscl.data.characters import character_pixels
 from cscl.data.images import refusals, to_pixels
 from cscl.data.locations import cache_folder
-from cscl.errors import CsclError, require_positive
+from cscl.data.sources import Entry, warn_once
+from cscl.errors import CsclError, listing, require_positive
 from cscl.progress import progress
 from cscl.storage import read_file, write_file
 
 MOST_CACHED_BYTES = 2**30
 CACHE_KIND = "set of decoded images"
+
+Chunk = tuple[int, Tensor, list[tuple[str, Exception]], list[str]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +41,7 @@ class ImageSet(Dataset[Tensor]):
             return self.pixels[indices]
         indices = torch.as_tensor(indices)
         entries = [self.catalogue.entries[index] for index in indices.flatten().tolist()]
-        pixels = [to_pixels(entry.read(), self.size, self.catalogue.channels) for entry in entries]
+        pixels = [_square(entry, self.catalogue, self.size)[0] for entry in entries]
         return torch.stack(pixels).reshape(*indices.shape, *pixels[0].shape)
 
     def stream(self, batches: Iterable[Tensor]) -> Iterator[Tensor]:
@@ -76,27 +80,49 @@ def decode(catalogue: Catalogue, size: int) -> ImageSet:
     shape = (len(catalogue.entries), catalogue.channels, size, size)
     fits = torch.Size(shape).numel() <= MOST_CACHED_BYTES
     key = f"{catalogue.fingerprint}-{catalogue.channels}-{size if fits else 'checked'}"
+    key += "-clean" * catalogue.clean
     cached = cache_folder() / "decoded" / f"{key}.safetensors"
     with suppress(OSError, CsclError):  # absent or damaged, so make it again
-        return ImageSet(catalogue, size, read_file(cached, CACHE_KIND)[0].get("pixels"))
+        tensors, uncleaned = read_file(cached, CACHE_KIND)
+        return _reported(ImageSet(catalogue, size, tensors.get("pixels")), uncleaned)
 
     pixels = torch.empty(shape if fits else (*shape[:2], 1, 1), dtype=torch.uint8)
     chunks = _Chunks(catalogue, pixels.shape[-1])
     # Workers pay for their start-up only where images are many and of photographic size.
     workers = _workers() if catalogue.side is None and len(chunks) > 8 else 0
     loader = DataLoader(chunks, batch_size=None, num_workers=workers)
-    broken = []
-    for start, chunk, failures in progress(loader, f"Reading {catalogue.dataset}"):
+    broken, uncleaned = [], []
+    for start, chunk, failures, doubts in progress(loader, f"Reading {catalogue.dataset}"):
         pixels[start : start + len(chunk)] = chunk
         broken += failures
+        uncleaned += doubts
     if broken:
         raise CsclError(
             f"{catalogue.dataset} has images that cannot be read: {refusals(broken)}. "
             "Replace or remove them."
         )
     with suppress(OSError):  # the cache is full or read-only, or another kernel has this file open
-        write_file(cached, CACHE_KIND, {"pixels": pixels} if fits else {}, str(catalogue))
-    return ImageSet(catalogue, size, pixels if fits else None)
+        write_file(cached, CACHE_KIND, {"pixels": pixels} if fits else {}, uncleaned)
+    return _reported(ImageSet(catalogue, size, pixels if fits else None), uncleaned)
+
+
+def _square(entry: Entry, catalogue: Catalogue, size: int) -> tuple[Tensor, bool]:
+    """An image's pixels, and whether it is not the picture of a character that it should be."""
+    image = entry.read()
+    with suppress(CsclError):
+        if catalogue.clean:
+            return character_pixels(image, size), False
+    return to_pixels(image, size, catalogue.channels), catalogue.clean
+
+
+def _reported(images: ImageSet, uncleaned: list[str]) -> ImageSet:
+    if uncleaned:
+        warn_once(
+            f"This model is for characters, and in {images.catalogue.dataset} these look blank or "
+            f"like photographs, so were only resized: {listing(uncleaned, 3)}. Photographs need a "
+            'model such as "photos".'
+        )
+    return images
 
 
 def _workers() -> int:
@@ -104,8 +130,8 @@ def _workers() -> int:
 
 
 @dataclass(frozen=True)
-class _Chunks(Dataset[tuple[int, Tensor, list[tuple[str, Exception]]]]):
-    """Runs of consecutive images, each with those that failed to decode, and why."""
+class _Chunks(Dataset[Chunk]):
+    """Runs of consecutive images, each with those that could not be decoded or cleaned."""
 
     catalogue: Catalogue
     size: int
@@ -114,14 +140,16 @@ class _Chunks(Dataset[tuple[int, Tensor, list[tuple[str, Exception]]]]):
     def __len__(self) -> int:
         return -(-len(self.catalogue.entries) // self.length)
 
-    def __getitem__(self, index: int) -> tuple[int, Tensor, list[tuple[str, Exception]]]:
+    def __getitem__(self, index: int) -> Chunk:
         start, channels = index * self.length, self.catalogue.channels
         entries = self.catalogue.entries[start : start + self.length]
         pixels = torch.zeros(len(entries), channels, self.size, self.size, dtype=torch.uint8)
-        failures = []
+        failures, doubts = [], []
         for row, entry in zip(pixels, entries, strict=True):
             try:
-                row.copy_(to_pixels(entry.read(), self.size, channels))
+                square, doubtful = _square(entry, self.catalogue, self.size)
+                row.copy_(square)
+                doubts += [str(entry)] * doubtful
             except Exception as error:
                 failures.append((str(entry), error))
-        return start, pixels, failures
+        return start, pixels, failures, doubts

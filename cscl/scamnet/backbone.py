@@ -115,6 +115,11 @@ class Backbone(nn.Module):
         return self.mean.device
 
     @property
+    def is_grey(self) -> bool:
+        """A one-channel model is for characters."""
+        return len(self.mean) == 1
+
+    @property
     def batch_size(self) -> int:
         """The images to embed at once, with no gradient: to suit a cache, or to fill a card."""
         numbers = CPU_BATCH if self.device.type == "cpu" else ACCELERATOR_BATCH
@@ -127,7 +132,7 @@ class Backbone(nn.Module):
     def forward(self, images: Tensor, resize: bool = True) -> Tokens:
         """Without `resize`, sides are any multiple of the patch size, and M follows from them."""
         pixels = self.fit(images) if resize else to_unit_range(send(images, self.device))
-        pixels = grey(pixels) if len(self.mean) == 1 else pixels
+        pixels = grey(pixels) if self.is_grey else pixels
         with precision(self.device, self.precision):
             # Broadcasting also spreads a grey image over a colour model's three channels.
             tokens = self.vit.forward_features((pixels - self.mean) / self.std)

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
+from torch import Tensor
 
 from cscl.data.labels import Labels, read_labels
 from cscl.data.pictures import Picture, Pictures
@@ -26,23 +27,32 @@ class FewShotClassifier(ClassifierMixin, BaseEstimator):
     """
 
     def __init__(
-        self, model: str | Path = "photos", image_size: int | None = None, device: str | None = None
+        self,
+        model: str | Path = "photos",
+        image_size: int | None = None,
+        device: str | None = None,
+        clean: bool = True,
     ) -> None:
-        self.model, self.image_size, self.device = model, image_size, device
+        """Without `clean`, pictures of characters are only resized, and must be dark on white."""
+        self.model, self.image_size, self.device, self.clean = model, image_size, device, clean
 
     def fit(self, X: Pictures, y: Labels) -> Self:
         model = load_model(self.model, self.image_size)
         model.backbone.to(pick_device(self.device))
-        require_room(model.backbone, np.size(y))
-        pixels = read_for(model.backbone, X)
+        if isinstance(X, list | tuple):  # refuse before the slow work of reading
+            require_room(model.backbone, len(X))
+        pixels = read_for(model.backbone, X, self.clean)
         self.examples_ = Examples(model, pixels, read_labels(y, len(pixels)))
         self.classes_ = np.array(self.examples_.classes)
         return self
 
     def predict_proba(self, X: Pictures) -> np.ndarray:
-        """(images, classes), in the order of `classes_`. They rank well, and are not calibrated."""
-        examples = self._examples()
-        return examples.probabilities(read_for(examples.model.backbone, X)).double().numpy()
+        """(images, classes), in the order of `classes_`."""
+        return self._examples().answer(self._read(X)).probabilities.double().numpy()
+
+    def familiarity(self, X: Pictures) -> np.ndarray:
+        """Each image's cosine with the class that it is most like. Low means a stranger."""
+        return self._examples().answer(self._read(X)).familiarity.double().numpy()
 
     def predict(self, X: Pictures) -> np.ndarray:
         best = self.predict_proba(X).argmax(1)
@@ -50,8 +60,10 @@ class FewShotClassifier(ClassifierMixin, BaseEstimator):
 
     def explain(self, image: Picture) -> Explanation:
         """Which patches matched. Draw it with `cscl.plots.explanation`."""
-        examples = self._examples()
-        return examples.explain(read_for(examples.model.backbone, [image])[0])
+        return self._examples().explain(self._read([image])[0])
+
+    def _read(self, images: Pictures) -> Tensor:
+        return read_for(self._examples().model.backbone, images, self.clean)
 
     def _examples(self) -> Examples:
         if not hasattr(self, "examples_"):

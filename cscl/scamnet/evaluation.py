@@ -55,6 +55,7 @@ def evaluate(
     memory: Protocol = "episode",
     baselines: bool = False,
     budget: int = TOKEN_BUDGET,
+    clean: bool = True,
 ) -> Evaluation:
     """Score `model` on seeded episodes, holding at most `budget` bytes of tokens between them."""
     require_choice("memory", memory, get_args(Protocol))
@@ -62,7 +63,7 @@ def evaluate(
         model.require_unseen(catalogue)
     drawn = Episodes(catalogue, task, episodes, seed, separate_pools=memory == "carry")
     backbone, temperature = model.backbone, model.backbone.temperature
-    images = decode(catalogue, backbone.config.stored_size)
+    images = decode(catalogue.for_model(backbone.is_grey, clean), backbone.config.stored_size)
     carried = (
         _CarriedMemory(catalogue, backbone.width, backbone.device) if memory == "carry" else None
     )

@@ -32,7 +32,7 @@ class Model:
 
     def seen_classes(self, catalogue: Catalogue) -> list[str]:
         """The catalogue's classes that this model, or one it started from, was trained on."""
-        return sorted(set(self.trained_classes) & set(catalogue.classes))
+        return catalogue.among(self.trained_classes)
 
     def require_unseen(self, catalogue: Catalogue) -> None:
         catalogue.require_new_to(self.name, self.trained_classes)

@@ -44,7 +44,7 @@ class RunFolder:
         self.out, self.product, self.classes = out, product, catalogue.classes
         weights = (w.cpu().numpy().tobytes() for w in start.backbone.state_dict().values())
         settings = {
-            "dataset": catalogue.dataset,
+            "dataset": catalogue.dataset + catalogue.reading,
             "classes": _digest(
                 ascii((catalogue.classes, catalogue.counts, held_out.counts)).encode()
             ),

@@ -33,13 +33,17 @@ def train(
     out: Path,
     command: str = "",
     compiled: bool = False,
+    clean: bool = True,
 ) -> Model:
     """Train from `start`, or go on with the run in `out`, and return the best model.
 
     Epoch 0 is `start` itself, so training that only does harm leaves it as the best. The result's
     `record["history"]` covers the whole run. `command` is stored in the checkpoints.
     """
-    catalogue, held_out = open_catalogue(dataset, "train"), open_catalogue(dataset, "val")
+    catalogue, held_out = (
+        open_catalogue(dataset, split).for_model(start.backbone.is_grey, clean)
+        for split in ("train", "val")
+    )
     Episodes(catalogue, recipe.task, recipe.steps, recipe.seed)  # refuse before decoding anything
     validation_task = Task(shots=recipe.task.shots).shrunk_to(held_out)
     episodes = Episodes(held_out, validation_task, recipe.validation_episodes, recipe.seed)

@@ -2,7 +2,6 @@
 
 import io
 from collections.abc import Callable
-from dataclasses import replace
 
 import ipywidgets as ipw
 import numpy as np
@@ -18,7 +17,7 @@ from cscl.widgets.explorer import Experiment, Note, Panel, Progress, choice, sli
 from cscl.widgets.pad import Pad
 
 DAYS, SEEDS = 6, 3
-NEOCORTICES = {"Linear": aha.GRADUAL, "Cosine, the default": aha.DEFAULT}
+NEOCORTICES = {"Linear": aha.GRADUAL, "Cosine": aha.COSINE}
 
 
 class TeachingPad(Panel):
@@ -36,13 +35,14 @@ class TeachingPad(Panel):
             "What is it?": self.ask,
             "Clear": self.clear,
             "Sleep": self.sleep,
+            "Forget this name": self.forget,
         }
         self.buttons = {label: ipw.Button(description=label) for label in actions}
         for label, action in actions.items():
             self.buttons[label].on_click(self._guarded(action))
         self.status = Note("Draw in the square, or upload a picture.")
-        teach, ask, clear, sleep = self.buttons.values()
-        rows = [self.name, teach], [ask, clear], [self.upload], [sleep], [self.removed]
+        teach, ask, clear, sleep, forget = self.buttons.values()
+        rows = [self.name, teach], [ask, clear], [self.upload], [sleep, forget], [self.removed]
         side = ipw.VBox([ipw.HBox(row) for row in rows], layout={"margin": "0 0 0 12px"})
         super().__init__({}, ipw.HBox([self.pad, side]), self.status)
         self.upload.observe(self._guarded(self._receive), "value")
@@ -74,6 +74,13 @@ class TeachingPad(Panel):
         self._answer()
         self.status.say(f"Slept. Items replayed: {items}. The hippocampus is now empty.")
 
+    def forget(self) -> None:
+        if not (name := self.name.value.strip()):
+            raise CsclError("Type the name to forget first.")
+        self.learner.forget(name)
+        self._answer()
+        self.status.say(f"Forgot “{name}”, in both systems.")
+
     def clear(self) -> None:
         self.pad.strokes, self.uploaded = [], None
 
@@ -84,8 +91,13 @@ class TeachingPad(Panel):
             self.status.say("It knows no class.")
             return
         probabilities = learner.predict_proba(self.asked)[0]
-        self.image.value = plots.answer(learner, self.asked.ink[0], probabilities).png()
-        self.status.say(f"Its best guess is “{learner.classes[int(probabilities.argmax())]}”.")
+        best, familiarity = learner.classes[probabilities.argmax()], learner.familiarity(self.asked)
+        picture = plots.answer(learner, self.asked.ink[0], probabilities, familiarity.item())
+        self.image.value = picture.png()
+        if familiarity < learner.encoder.stranger:
+            self.status.say(f"It says “I have not seen this.” The nearest it knows is “{best}”.")
+        else:
+            self.status.say(f"Its best guess is “{best}”.")
 
     def _percept(self) -> aha.Percepts:
         if not (self.uploaded or self.pad.strokes):
@@ -129,8 +141,7 @@ def days_experiment(
     """`percepts` go class by class. `first` is shown until the button is pressed."""
 
     def run(kind: str, rehearsal: int, per_day: int) -> Progress:
-        config = NEOCORTICES[kind]
-        config = replace(config, neocortex=replace(config.neocortex, rehearsal=rehearsal))
+        config = NEOCORTICES[kind].with_neocortex(rehearsal=rehearsal)
         runs = np.empty((SEEDS, 1 + DAYS, 2))
         for seed in range(SEEDS):
             plan = Days.shuffled(percepts, classes, DAYS, per_day, seed)

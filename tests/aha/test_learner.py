@@ -25,16 +25,16 @@ def learner(encoder):
 
 
 @pytest.mark.parametrize(
-    ("method", "step"), [("study", "cscl.aha.Completer.store"), ("fit", "torch.optim.SGD.step")]
+    ("method", "step"), [("study", "cscl.aha.Completer.store"), ("fit", "torch.Tensor.clamp")]
 )
 def test_an_interrupt_leaves_the_learner_as_it_was(learner, seen, monkeypatch, method, step):
-    def interrupt(*_):
+    def interrupt(*_, **__):
         raise KeyboardInterrupt
 
     getattr(learner, method)(seen[:40:20], ["a", "b"])
     before = learner.predict_proba(seen), learner.hippocampus.separator.refractory.clone()
-    monkeypatch.setattr(step, interrupt)
-    with pytest.raises(KeyboardInterrupt):
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(step, interrupt)
         getattr(learner, method)(seen[40:41], ["c"])
     assert learner.classes == ["a", "b"] and torch.equal(learner.predict_proba(seen), before[0])
     assert torch.equal(learner.hippocampus.separator.refractory, before[1])
@@ -97,20 +97,21 @@ def test_an_interrupted_sleep_loses_nothing(learner, seen):
 def test_answers_pass_through_the_codes_and_the_completer(learner, seen):
     codes = learner.study(seen[DRAWING == 0], range(25))
     cues = seen[DRAWING == 1]
-    recall, answers = learner.recall(cues), learner.predict(cues)
+    recall = learner.recall(cues)
+    answers = recall.labels.argmax(1).tolist()
     assert torch.equal(recall.pattern, codes[answers])
     assert torch.equal(learner.hippocampus.settling(cues.features)[-1], recall.pattern)
-    assert answers == [learner.predict(cues[i : i + 1])[0] for i in range(25)]
+    assert learner.predict(cues) == [learner.predict(cues[i])[0] for i in range(25)]
     learner.hippocampus.completer.memory.copy_(
         codes.T @ codes.roll(1, 0)
     )  # each code leads to the next
-    assert learner.predict(cues) != answers
+    assert learner.recall(cues).labels.argmax(1).tolist() != answers
 
 
 def test_confidence_beats_an_equal_mix_on_classes_that_were_not_studied(encoder, seen):
     scores = []
     for mix in ("confidence", "equal"):
-        learner = aha.ContinualLearner(encoder, replace(aha.DEFAULT, mix=mix))
+        learner = aha.ContinualLearner(encoder, replace(aha.COSINE, mix=mix))
         learner.fit(seen[(LABELS < 20) & (DRAWING < 10)], LABELS[(LABELS < 20) & (DRAWING < 10)])
         learner.study(seen[400:401], [20])
         scores.append(accuracy(learner, seen, (LABELS < 20) & (DRAWING >= 10)))

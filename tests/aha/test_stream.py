@@ -26,7 +26,7 @@ def test_no_test_drawing_is_ever_learnt_from(encoder, plan, monkeypatch):
         monkeypatch.setattr(aha.ContinualLearner, method, spy)
     stream(encoder, aha.DEFAULT, plan)
     monkeypatch.setattr(
-        aha.Neocortex, "forward", lambda _, features: tested.append(features) or features
+        aha.PrototypeNeocortex, "forward", lambda _, features: tested.append(features) or features
     )
     plan.score(aha.ContinualLearner(encoder), 3)
     learnt, tested = ({tuple(row.tolist()) for row in torch.cat(rows)} for rows in (learnt, tested))
@@ -44,7 +44,8 @@ def test_the_conditions(encoder, plan):
     features = plan.percepts.features[plan.grid]
     weights = normalize(torch.cat([features[:13, :16].mean(1), features[13:, 0]]))
     right = (features[13:, 1:] @ weights.T).argmax(2) == torch.arange(13, 25)[:, None]
-    assert curves["copy"][-1, 1] == pytest.approx(100 * right.float().mean(), abs=1)
+    assert curves["copy"][-1, 1] == pytest.approx(100 * right.float().mean())
+    assert curves["sleep"][1:] == pytest.approx(curves["all_at_once"][1:])
 
 
 def test_the_command(cscl):

@@ -8,9 +8,11 @@ import torch
 from helpers import dense_logits, write_files, write_zip
 from PIL import Image, ImageOps
 from sklearn.base import clone
+from sklearn.datasets import load_digits
 from sklearn.exceptions import NotFittedError
+from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import cross_val_score
-from torch.nn.functional import cosine_similarity
+from torch.nn.functional import cosine_similarity, normalize
 
 from cscl import FewShotClassifier, plots
 from cscl.data import sources
@@ -58,14 +60,39 @@ def test_scikit_learns_conventions(classifier):
 def test_unequal_classes_follow_the_equations():
     model, (images, _) = load_model("omniglot-ibot"), glyphs([0, 1, 2])
     pixels, counts = examples.read_for(model.backbone, images), [1, 2, 3]
-    ours = examples.Examples(model, pixels[:6], [0, 1, 1, 2, 2, 2]).probabilities(pixels[6:])
+    ours = examples.Examples(model, pixels[:6], [0, 1, 1, 2, 2, 2]).answer(pixels[6:])
     rows = model.backbone(pixels).rows.detach().double()
-    tau, logits = model.backbone.temperature, []
+    tau, logits, means = model.backbone.temperature, [], []
     for group in rows[:6].split(counts):
         patch = dense_logits(group[None, :, 1:], rows[6:, 1:], tau)[:, 0] - np.log(len(group))
         token = cosine_similarity(rows[6:, :1], group[:, 0], dim=-1).mean(1) / tau
-        logits.append((patch + 10 * token) / 11)
-    torch.testing.assert_close(ours, torch.stack(logits, 1).softmax(1).float())
+        logits.append(tau * (patch - np.log(36**2) + 10 * token) / 11)
+        means.append(normalize(group[:, 0]).mean(0))
+    torch.testing.assert_close(ours.similarity, torch.stack(logits, 1).float())
+    assert torch.equal(ours.probabilities.argmax(1), ours.similarity.argmax(1))
+    cosines = cosine_similarity(rows[6:, :1], torch.stack(means), dim=-1)
+    torch.testing.assert_close(ours.familiarity, cosines.amax(1).float())
+
+
+@pytest.mark.parametrize("shots", [1, 5])
+def test_confidence_matches_accuracy_on_digits_and_falls_for_strangers(classifier, shots):
+    digits = load_digits()
+    grid = np.stack([digits.images[digits.target == n][40:100] / 16 for n in range(10)])
+    tests, truth, gaps = list(grid[:, 40:].reshape(-1, 8, 8)), np.arange(10).repeat(20), []
+    for start in range(0, 40, 5):
+        examples = list(grid[:7, start : start + shots].reshape(-1, 8, 8))
+        answers = classifier.fit(examples, np.arange(7).repeat(shots)).predict_proba(tests)
+        sure, right = answers.max(1), answers.argmax(1) == truth
+        gaps.append((sure[:140].mean() - right[:140].mean(), sure[:140].mean() - sure[140:].mean()))
+    excess, drop = np.mean(gaps, 0)
+    assert abs(excess) < 0.08 and drop > 0.05
+    assert roc_auc_score(truth < 7, classifier.familiarity(tests)) > 0.7
+
+
+def test_labels_may_be_a_tensor(classifier):
+    assert classifier.fit(glyphs([0])[0], torch.arange(4)).predict(glyphs([1])[0][2]).tolist() == [
+        2
+    ]
 
 
 def test_copies_of_an_example_win_nothing(classifier):

@@ -58,3 +58,18 @@ def test_uploads(pad):
     press(pad, "Teach", name="mine")
     press(pad, "Teach", CROSS, "cross")
     assert pad.learner.predict(draw_glyph(30, 1, 3)) == ["mine"]
+
+
+def test_it_says_when_it_has_not_seen_something(pad):
+    press(pad, "Teach", CROSS, "cross")
+    assert "I have not seen this" in press(pad, "What is it?", ZED)
+    assert press(pad, "What is it?", CROSS) == "Its best guess is “cross”."
+
+
+def test_a_name_can_be_taken_back(pad):
+    press(pad, "Teach", CROSS, "cross")
+    press(pad, "Teach", ZED, "zde")
+    assert "Type the name" in press(pad, "Forget this name")
+    assert "no class" in press(pad, "Forget this name", name="zed")
+    assert "Forgot" in press(pad, "Forget this name", name="zde")
+    assert pad.learner.classes == ["cross"] and pad.learner.hippocampus.items == 1

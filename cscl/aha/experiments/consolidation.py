@@ -4,7 +4,6 @@ Unlike the authors' protocol, every test drawing is held out, the new class is t
 its other drawings, and both a frozen and a plainly fine-tuned classifier stand beside the result.
 """
 
-import copy
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -15,6 +14,7 @@ from torch import Tensor
 
 from cscl.aha.config import AHAConfig
 from cscl.aha.learner import ContinualLearner
+from cscl.aha.neocortex import Neocortex
 from cscl.aha.vision import Encoder, Percepts
 from cscl.data import ImageSet
 from cscl.errors import CsclError, require_positive
@@ -112,18 +112,7 @@ def conditions(
     learner = ContinualLearner(encoder, config, seed=seed).fit(*run.training())
     scores = {"frozen": run.score(learner)}
 
-    # The same number of steps as a sleep, on the real examples, with nothing to protect the rest.
-    plain = replace(
-        config.neocortex,
-        rehearsal=0,
-        learning_rate=config.replay.learning_rate,
-        fit_steps=config.replay.steps,
-        fit_batch=config.replay.batch,
-    )
-    tuned = ContinualLearner(encoder, replace(config, neocortex=plain), seed=seed)
-    tuned.classes, tuned.neocortex = learner.classes, copy.deepcopy(learner.neocortex)
-    tuned.neocortex.config = plain
-    scores["fine_tuned"] = run.score(tuned.fit(*run.support()))
+    scores["fine_tuned"] = run.score(_unprotected(learner).fit(*run.support()))
 
     learner.study(*run.support())
     scores["short_term"] = run.score(learner)
@@ -131,6 +120,21 @@ def conditions(
 
     everything = ContinualLearner(encoder, config, seed=seed).fit(*run.training(KNOWN + 1))
     return scores | {"upper_bound": run.score(everything, all_novel=False)}
+
+
+def _unprotected(learner: ContinualLearner) -> ContinualLearner:
+    """A copy whose `fit` takes as many steps as a sleep, with no rehearsal to protect the rest."""
+    tuned, replay = learner.without_hippocampus(), learner.config.replay
+    tuned.generator.manual_seed(learner.seed)
+    if isinstance(tuned.neocortex, Neocortex):
+        tuned.neocortex.config = replace(
+            tuned.neocortex.config,
+            rehearsal=0,
+            learning_rate=replay.learning_rate,
+            fit_steps=replay.steps,
+            fit_batch=replay.batch,
+        )
+    return tuned
 
 
 @torch.no_grad()

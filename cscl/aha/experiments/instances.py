@@ -49,7 +49,8 @@ def instance_recall(
         for name, config in configs.items():
             learner = ContinualLearner(encoder, config, seed=seed + label)
             learner.study(studied, items)
-            answers[name] = torch.tensor(learner.predict(cues)), learner.recall(cues).image
+            recall = learner.recall(cues)
+            answers[name] = recall.labels.argmax(1), recall.image
         for name, (answer, image) in answers.items():
             accuracy[name].append(100 * (answer.cpu().view(shape) == items).float().mean(2))
             gaps = image.view(*shape, -1) - studied.ink.flatten(1)

@@ -40,7 +40,7 @@ def one_shot(
         for stage, gaps in distances.items():
             scores[stage].append(_percent(gaps.argmin(0).tolist()))
             scores[f"{stage}_study_first"].append(_percent(gaps.argmin(1).tolist()))
-        scores["label"].append(_percent(learner.predict(percepts[test])))
+        scores["label"].append(_percent(recall.labels.argmax(1).tolist()))
     return {name: np.array(values) for name, values in scores.items()}
 
 

@@ -7,15 +7,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from cscl.aha.config import AHAConfig
+from cscl.aha.config import COSINE, AHAConfig
 from cscl.aha.learner import ContinualLearner
+from cscl.aha.prototypes import PrototypeConfig
 from cscl.aha.vision import Encoder, Percepts
 from cscl.data import ImageSet
 from cscl.errors import CsclError, require_positive
 from cscl.estimates import Estimate
 from cscl.progress import progress
 
-CONDITIONS = ("sleep", "hippocampal_replay", "copy", "no_replay", "all_at_once")
+CONDITIONS = ("sleep", "copy", "rehearsal", "hippocampal_replay", "no_replay", "all_at_once")
 HELD_OUT = 0.2  # the share of a known class's drawings that only the test sees
 
 
@@ -111,12 +112,18 @@ def stream(
 
     The two columns are the known classes and the novel ones so far.
 
-    sleep: the model as it is. hippocampal_replay: the neocortex does not rehearse for itself.
-    copy: each example becomes its class's weights. no_replay: the hippocampus is emptied unread.
-    all_at_once: a new neocortex is fitted each night on every example so far, which are all kept.
+    sleep: the model as it is. copy: the nearest class mean, with no hippocampus. rehearsal: sleep,
+    for a cosine neocortex that learns by gradient steps. hippocampal_replay: the same, without that
+    neocortex's own samples. no_replay: the hippocampus is emptied unread. all_at_once: a new
+    neocortex is fitted each night on every example so far, which are all kept.
     """
-    start = plan.knowing_the_known(encoder, config, seed)
-    return {name: np.array(list(live(start, plan, name))) for name in conditions}
+    rivals = {
+        "copy": replace(config, neocortex=PrototypeConfig(0, 0, 0), mix="equal"),
+        "rehearsal": COSINE,
+        "hippocampal_replay": COSINE.with_neocortex(rehearsal=0),
+    }
+    starts = {x: plan.knowing_the_known(encoder, rivals.get(x, config), seed) for x in conditions}
+    return {name: np.array(list(live(start, plan, name))) for name, start in starts.items()}
 
 
 def live(
@@ -124,19 +131,17 @@ def live(
 ) -> Iterator[tuple[float, float]]:
     """One condition of `stream`, a day at a time, on a copy of `start`."""
     learner, (kept, labels) = start.without_hippocampus(), plan.lessons
-    if condition == "hippocampal_replay":
-        learner.neocortex.config = replace(start.config.neocortex, rehearsal=0)
     yield plan.score(learner, 0)
     for day in range(plan.days):
         first = plan.known + day * plan.per_day
         today, names = plan.take(range(first, first + plan.per_day), slice(1))
-        if condition in ("sleep", "hippocampal_replay"):
-            learner.study(plan.percepts[today], names)
-            learner.sleep()
-        elif condition == "copy":
-            learner.neocortex.grow(plan.percepts.features[today])
+        if condition == "copy":
+            learner.fit(plan.percepts[today], names)
         elif condition == "all_at_once":
             kept, labels = torch.cat([kept, today]), torch.cat([labels, names])
             learner = ContinualLearner(start.encoder, start.config, seed=start.seed)
             learner.fit(plan.percepts[kept], labels)
+        elif condition != "no_replay":
+            learner.study(plan.percepts[today], names)
+            learner.sleep()
         yield plan.score(learner, day + 1)

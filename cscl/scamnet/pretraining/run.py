@@ -35,13 +35,17 @@ def pretrain(
     command: str = "",
     micro_batch: int | None = None,
     compiled: bool = False,
+    clean: bool = True,
 ) -> Model:
     """Pretrain on the training classes' images, or go on with the run in `out`.
 
     The result is the last epoch. Few-shot accuracy on validation classes is recorded, as a sign of
     progress, and chooses nothing.
     """
-    catalogue, held_out = open_catalogue(dataset, "train"), open_catalogue(dataset, "val")
+    catalogue, held_out = (
+        open_catalogue(dataset, split).for_model(start.backbone.is_grey, clean)
+        for split in ("train", "val")
+    )
     task = Task().shrunk_to(held_out)
     episodes = Episodes(held_out, task, recipe.validation_episodes, recipe.seed)
     with claimed(out):

@@ -1,0 +1,151 @@
+"""The default neocortex: a mean for each class, and one account of how examples vary about it.
+
+It holds only running sums. A sum is the same in any order, so nothing that it learns can overwrite
+what it learnt before. Its slow learning is the spread, which all classes share and which takes many
+examples to know. With one example of each class, it is the nearest class mean.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import normalize
+
+from cscl.aha.associators import MOST_RIDGE_INPUTS
+from cscl.confidence import confidence_logits
+from cscl.errors import CsclError
+
+
+@dataclass(frozen=True)
+class PrototypeConfig:
+    """Chosen on validation classes. Zero switches each off, and all zeros give the class mean."""
+
+    whitening: float = 1.0  # the most that the spread is trusted, from 0 to 1
+    denoising: float = 5.0  # how far a mean of few examples is made to look like other classes
+    allowance: float = 0.1  # for the noise in such a mean, where classes have nothing in common
+
+
+class PrototypeNeocortex(nn.Module):
+    counts: Tensor  # (classes,) examples of each
+    means: Tensor  # (classes, F)
+    scatter: Tensor  # (F, F): the sum of (x - its class's mean)(x - its class's mean)'
+    deviations: Tensor  # () how many independent deviations that sum holds
+
+    def __init__(self, inputs: int, config: PrototypeConfig) -> None:
+        super().__init__()
+        if inputs > MOST_RIDGE_INPUTS:
+            raise CsclError(
+                f"This neocortex takes at most {MOST_RIDGE_INPUTS} inputs, not {inputs}."
+            )
+        self.config = config
+        self.register_buffer("counts", torch.zeros(0))
+        self.register_buffer("means", torch.zeros(0, inputs))
+        self.register_buffer("scatter", torch.zeros(inputs, inputs))
+        self.register_buffer("deviations", torch.zeros(()))
+
+    @property
+    def classes(self) -> int:
+        return len(self.means)
+
+    def forward(self, features: Tensor) -> Tensor:
+        """Logits (B, classes)."""
+        whitener, prototypes = self._readout
+        return confidence_logits(normalize(features @ whitener) @ prototypes.T, self.counts)
+
+    def similarity(self, features: Tensor) -> Tensor:
+        """Plain cosines (B, classes) with each class's mean."""
+        return features @ normalize(self.means).T
+
+    def fit(self, features: Tensor, labels: Tensor, classes: int, _: object = None) -> None:
+        """Add examples (B, F) with labels (B,) below `classes`. Each is a group of one."""
+        self._pool(
+            torch.cat([self.means, features]),
+            torch.cat([self.counts, torch.ones_like(features[:, 0])]),
+            torch.cat([torch.arange(self.classes, device=labels.device), labels]),
+            classes,
+        )
+
+    def regroup(self, places: Tensor) -> None:
+        """Class `i` becomes class `places[i]`, and is dropped if that is -1.
+
+        A dropped class's part of the scatter cannot be told from the rest, and stays.
+        """
+        kept = places >= 0
+        self._pool(self.means[kept], self.counts[kept], places[kept], len(places[kept].unique()))
+
+    def _pool(self, means: Tensor, counts: Tensor, labels: Tensor, classes: int) -> None:
+        """Join the groups that share a label. How they differ becomes part of the scatter."""
+        counts = counts[:, None]
+        self.counts = counts.new_zeros(classes).index_add(0, labels, counts[:, 0])
+        sums = means.new_zeros(classes, means.shape[1]).index_add(0, labels, counts * means)
+        self.means = sums / self.counts.clamp(min=1)[:, None]
+        gaps = means - self.means[labels]
+        self.scatter = self.scatter + (counts * gaps).T @ gaps
+        self.deviations = self.deviations + (counts > 0).sum() - (self.counts > 0).sum()
+        vars(self).pop("_readout", None)
+
+    @cached_property
+    def _readout(self) -> tuple[Tensor, Tensor]:
+        """A matrix (F, F) that whitens features, and what they are compared with (classes, F)."""
+        config, samples = self.config, self.deviations.item()
+        means, counts = self.means.cpu().double(), self.counts.cpu().double().clamp(min=1)[:, None]
+        covariance = self.scatter.cpu().double() / max(1, samples)
+
+        trust = config.whitening * trust_in(covariance, samples)
+        whitener = whitening(covariance, trust)
+        means = means @ whitener
+        noise = (whitener.T @ covariance @ whitener).trace() / counts  # in each mean, squared
+        prototypes = normalize(denoised(means, trust * config.denoising * noise))
+        if config.allowance:
+            prototypes = prototypes * allowances(means, noise, config.allowance)
+        return whitener.float().to(self.means.device), prototypes.float().to(self.means.device)
+
+
+def trust_in(covariance: Tensor, samples: float) -> float:
+    """From 0 to 1: how far its shape should be believed.
+
+    It needs about as many samples as it has rows. And even a round cloud gives a lumpy sample, so
+    only lumpiness beyond that counts. That part is scikit-learn's `covariance.oas`.
+    """
+    width, size, squares = len(covariance), covariance.trace(), covariance.square().sum()
+    if size < 1e-9:
+        return 0.0
+    chance = (squares + size**2) / ((samples + 1) * (squares - size**2 / width)).clamp(min=1e-30)
+    return max(0.0, 1 - chance.item()) * samples / (samples + width)
+
+
+def whitening(covariance: Tensor, trust: float) -> Tensor:
+    """A matrix (F, F) that shrinks the directions in which examples of one class differ."""
+    identity = torch.eye(len(covariance), dtype=covariance.dtype)
+    if not trust:
+        return identity
+    shape = identity.lerp(covariance / covariance.diagonal().mean(), trust)
+    return torch.linalg.cholesky(shape).inverse().T
+
+
+def denoised(means: Tensor, noise: Tensor) -> Tensor:
+    """Keep the part of each mean that lies where classes differ by more than its noise."""
+    if not noise.any():
+        return means
+    _, lengths, directions = torch.linalg.svd(means, full_matrices=False)
+    signal = lengths.square() / len(means)  # along each direction
+    return (means @ directions.T * signal / (signal + noise / means.shape[1])) @ directions
+
+
+def allowances(means: Tensor, noise: Tensor, least: float) -> Tensor:
+    """Factors (classes, 1), at most 1, which keep well-known classes from swallowing new ones.
+
+    Noise lengthens a mean of few examples, which lowers its cosine with everything. That matters
+    most where the classes are alike, so the share of it that is allowed for is their mean cosine.
+    """
+    share = least + (1 - least) * mean_cosine(means).clamp(min=0)
+    lengths = means.square().sum(1, keepdim=True).clamp(min=1e-12)
+    factors = (1 - share * noise / lengths).clamp(min=0.25).rsqrt()
+    return factors / factors.max()
+
+
+def mean_cosine(rows: Tensor) -> Tensor:
+    """Over all pairs of different rows."""
+    count = len(rows)
+    return (normalize(rows).sum(0).square().sum() - count) / max(1, count * (count - 1))
