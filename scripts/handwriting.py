@@ -213,7 +213,7 @@ RENDERINGS: dict[str, Rendering] = {
     "tight crop, photographed": replace(PHONE, tight=True),
     "tight crop, thin pen": replace(PHONE, tight=True, pen=1.5),
     "small scan with an edge": replace(DIGITAL, clutter=("edge",)),
-    "drawing pad": replace(DIGITAL, shape=(420, 420), size=420, pen=2.3),
+    "a fine pen on a screen": replace(DIGITAL, shape=(420, 420), size=420, pen=2.3),
     "pen x 0.2": replace(DIGITAL, pen=1),
     "pen x 2": replace(DIGITAL, pen=10),
     "pen x 3": replace(DIGITAL, pen=15),

@@ -15,13 +15,16 @@ from cscl.errors import CsclError
 WORKING_SIDE = 512  # larger pictures are shrunk before the ink is looked for
 FRAME = 1.7  # times the character's extent
 CANVAS, PEN = 105, 5.5  # pixels, about as in Omniglot, on which both encoders were trained
-USUAL_PENS = (0.017, 0.08)  # of a drawing's side: from the drawing pad's to Omniglot's thickest
+USUAL_PENS = (0.029, 0.08)  # of a drawing's side: the range of Omniglot and the glyphs
 COARSE = 32  # in a frame of so few pixels the greys hold the shape, and redrawing would lose it
 FAINTEST = 12  # shades between the ink and the paper, of 255
 FINE, BLOT = 0.015, 0.2  # widths of a stroke, as shares of the picture's
 LONGEST_JOURNEY, MOST_LITTER, MOST_HALF_TONES, MOST_INK = 10, 0.15, 0.42, 0.6  # for handwriting
 BLANK = "it is blank"
-PHOTOGRAPH = 'it looks like a photograph, which needs the model "photos"'
+PHOTOGRAPH = (
+    'it looks like a photograph, which needs the model "photos"; '
+    "if it is handwriting, light it evenly and leave a margin"
+)
 
 
 def read_characters(images: Pictures, side: int, clean: bool = True) -> Tensor:

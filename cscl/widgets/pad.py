@@ -12,7 +12,7 @@ SIDE = 420  # of the picture that the strokes become
 class Pad(anywidget.AnyWidget):
     _esm = Path(__file__).with_name("pad.js").read_text(encoding="utf-8")
     strokes = traitlets.List[list[list[float]]]().tag(sync=True)  # of [x, y], from 0 to 1
-    pen = traitlets.Float(0.022).tag(sync=True)  # its width, about that of Omniglot's
+    pen = traitlets.Float(0.045).tag(sync=True)  # its width, about that of Omniglot's
 
     def picture(self) -> Image.Image:
         page, width = Image.new("L", (SIDE, SIDE), 255), round(self.pen * SIDE)

@@ -18,6 +18,7 @@ from cscl.data.images import to_pixels
 from cscl.data.ink import marks_on_lit_paper
 from cscl.data.photographs import sample_photographs
 from cscl.errors import CsclError
+from cscl.widgets.pad import Pad
 from scripts.handwriting import DIGITAL, PENCIL, PHONE, RENDERINGS, Page, measure
 
 GLYPHS = [draw_glyph(24 + index % 5, index, index) for index in range(6)]
@@ -60,10 +61,10 @@ def test_a_clean_drawing_is_only_resized(size):
     assert read_characters(drawings, SIDE).equal(read_characters(drawings, SIDE, clean=False))
 
 
-def test_the_pads_thin_pen_is_kept_even_where_a_stroke_runs_off_it():
+def test_the_pads_pen_is_kept_even_where_a_stroke_runs_off_it():
     picture = Image.new("L", (420, 420), 255)
     for stroke in ([100, 80, 180, 330, 250, 100], [300, 200, 420, 260]):
-        ImageDraw.Draw(picture).line(stroke, 0, 9)
+        ImageDraw.Draw(picture).line(stroke, 0, round(420 * Pad().pen))
     assert character_pixels(picture, SIDE).equal(to_pixels(picture, SIDE, 1))
 
 
