@@ -53,4 +53,6 @@ docs: $(READY)
 results: $(READY)
 	$(BIN)/python scripts/store_results.py
 	$(BIN)/python scripts/store_figures.py
+	$(BIN)/python -m scripts.measure_learner
+	$(BIN)/python -m scripts.handwriting > scripts/handwriting.json
 	$(MAKE) docs

@@ -10,8 +10,8 @@ and were fitted on validation classes. docs/results.md shows how well they hold.
 
 from torch import Tensor
 
-SHARPNESS = 0.05
 USUAL_SPREAD, USUAL_WEIGHT = 0.1, 0.25  # stands in where few classes give no spread to measure
+TAIL = 3  # a rival's odds fall as this power of its gap. An exponential would be too certain.
 
 
 def confidence_logits(similarity: Tensor, examples: Tensor) -> Tensor:
@@ -24,9 +24,9 @@ def confidence_logits(similarity: Tensor, examples: Tensor) -> Tensor:
     ranked, order = closeness.sort(1, descending=True)
     best, losers = ranked[:, :1], ranked[:, 1:] if classes > 1 else ranked
 
-    lead = best - losers.mean(1, keepdim=True)
+    lead = (best - losers).mean(1, keepdim=True)
     squares = (losers - losers.mean(1, keepdim=True)).square().sum(1, keepdim=True)
-    variance = (squares + USUAL_WEIGHT * USUAL_SPREAD**2) / (max(0, classes - 2) + USUAL_WEIGHT)
-    experience = examples[order[:, :1]] ** 0.25
-    sharpness = SHARPNESS * experience * lead / (variance**1.25 * distance.amin(1, keepdim=True))
-    return sharpness.clamp(min=1) * (closeness - best)
+    noise = (squares + USUAL_WEIGHT * USUAL_SPREAD**2) / (max(0, classes - 2) + USUAL_WEIGHT)
+    nearest, experience = distance.amin(1, keepdim=True), examples[order[:, :1]]
+    sharpness = 0.008 * lead**1.5 * experience**0.25 / (noise**1.6 * nearest**1.3)
+    return -TAIL * (sharpness.clamp(min=1 / TAIL) * (best - closeness)).log1p()

@@ -309,11 +309,10 @@ widgets.sleep_experiment(
 
 # %% [markdown]
 # Notice a limit. The hippocampus studied an example of *every* old class, so it could replay them
-# all. A real day touches very little of what you know. The package's default neocortex therefore
-# also rehearses by itself, from samples that it makes up around each class it knows. The idea goes
-# back to Robins (1995). That neocortex also compares by cosine, learns by plain gradient descent in
-# place of Adam, and starts a new class's weights at the mean of that class's dreams. So most of its
-# learning of a new class takes one step.
+# all. A real day touches very little of what you know, and then replay is focused whether we like
+# it or not. Lesson 10 takes that up. It ends with the package's default neocortex, which takes no
+# gradient steps. It adds each replayed item to a running mean for its class, so the order of replay
+# cannot matter.
 
 # %% [markdown]
 # ## 5. Table I, and what its baselines show
@@ -325,8 +324,8 @@ widgets.sleep_experiment(
 #
 # Here are its figures, as diamonds, beside our stored ones on real Omniglot. Three of the columns
 # use no hippocampus. *Frozen* is the classifier before it meets the new class. *Fine-tuned* trains
-# it further on the twenty real examples. *No one-shot learning* gives the new class sixteen
-# drawings from the start, like the others.
+# it further on the twenty real examples (the default adds them to its means). *No one-shot
+# learning* gives the new class sixteen drawings from the start, like the others.
 
 # %%
 results = {
@@ -351,7 +350,8 @@ plots.table_one(results, published.TABLE_ONE)
 # The paper's central claim holds in our rebuild. A class that was seen once ends up in the
 # classifier, by way of nothing but recall, and the old classes survive. In the short term, the
 # paper's equal mix of the two answers buys the new class at some cost to the others. The authors
-# suggest weighting each system by its confidence, which our default does.
+# suggest weighting each system by its confidence. Our default pools what the two systems know, and
+# lets the hippocampus overrule the result only for a cue that is very like one of its items.
 #
 # Our short-term figures are close to the paper's, but our long-term one for the new class is far
 # higher, and shows no drop after sleep. Our protocol and some details differ, and we have not

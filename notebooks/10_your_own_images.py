@@ -20,19 +20,21 @@
 # - teach a learner by hand, and show with a lesion where the memory is;
 # - explain why replaying today is not enough to protect last week;
 # - write the step by which a neocortex rehearses what it knows;
+# - show that easy data can hide forgetting, and build a neocortex that does not care about order;
 # - save a learner, and label your own pictures from a folder of examples.
 #
-# You need lesson 08 (replay), and lesson 02 for the last section. Allow 50 minutes, and have a
+# You need lesson 08 (replay), and lesson 02 for the last section. Allow 55 minutes, and have a
 # mouse or a touch screen to hand. *Run → Run All Cells* takes under a minute. The `assert` lines
 # check, on your machine, what the text claims.
 
 # %%
 import tempfile
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import torch
+from sklearn.datasets import load_digits
 from sklearn.model_selection import cross_val_score
 from torch.nn.functional import normalize
 
@@ -65,7 +67,8 @@ plots.image_row(drawings[:5, 0], "ABCDE", "What the neocortex knows to begin wit
 
 # %% [markdown]
 # 1. Draw a character in the square, type a name, and press **Teach**. Do this for two or three
-#    characters. You can upload a picture of one instead, of up to 10 MB.
+#    characters. You can upload a picture of one instead, of up to 10 MB. **Forget this name**
+#    takes a mistake back.
 # 2. Draw one of them again, and press **What is it?**
 # 3. Tick **Remove the hippocampus**, and see what the answer becomes. Then put it back.
 # 4. Press **Sleep**, and remove the hippocampus again.
@@ -102,12 +105,16 @@ plots.score_bars(scores, "New drawings of twenty characters that were seen once"
 
 # %% [markdown]
 # Before sleep, a new class exists only in the hippocampus, and the lesion takes it entirely. After
-# sleep it is in the neocortex's weights. The hippocampus is empty, and the learner keeps no pixels.
-# But a class seen once has weights close to that one drawing's features, so this neocortex is
-# nearer to a list of prototypes than to lesson 01's network.
+# sleep it is in the neocortex. The hippocampus is empty, and the learner keeps no pixels.
 #
-# You will also have found that the model never says "I don't know". It must choose among the names
-# that it has, so a scribble gets the nearest one, sometimes with confidence.
+# Probabilities must add up to 1, so they can only share a scribble out among the known names. "I
+# have not seen this" comes from another signal, **familiarity**: the cosine between the drawing's
+# features and the class that it is most like.
+
+# %%
+taught, never = (subject.familiarity(percepts[grid[rows, 1]]) for rows in (names, range(40, 60)))
+print(f"Mean familiarity: taught characters {taught.mean():.2f}, others {never.mean():.2f}")
+assert taught.mean() > never.mean() + 0.2
 
 # %% [markdown]
 # ## 2. One night is the easy case
@@ -128,7 +135,7 @@ plans = [stream.Days.shuffled(percepts, 60, days=6, per_day=5, seed=seed) for se
 
 
 def live(config, rehearsal):
-    config = replace(config, neocortex=replace(config.neocortex, rehearsal=rehearsal))
+    config = config.with_neocortex(rehearsal=rehearsal)
     runs = [stream.stream(learner.encoder, config, plan, conditions=["sleep"]) for plan in plans]
     return np.stack([run["sleep"] for run in runs])  # (repeats, 1 + days, known or new)
 
@@ -201,10 +208,10 @@ exercises.imagine.check(imagine)
 # </details>
 
 # %% [markdown]
-# Here is a shortened night for the default neocortex, whose logits are scaled cosines between the
-# features and each class's weights. A new class starts at the mean of its recalls, of which we have
-# one each. We check the result against the package's, using real features to stand for what the
-# hippocampus recalls.
+# Here is a shortened night for a second neocortex, `aha.COSINE`, whose logits are scaled cosines
+# between the features and each class's weights. A new class starts at the mean of its recalls, of
+# which we have one each. We check the result against the package's, using real features to stand
+# for what the hippocampus recalls.
 
 
 # %%
@@ -221,7 +228,8 @@ def night(weights, recalls, steps, generator, rate=0.05, imagined=64, spread=0.6
     return weights.detach()
 
 
-neocortex, recalls = subject.without_hippocampus().neocortex, percepts.features[grid[30:35, 0]]
+cosine = cscl.ContinualLearner(learner.encoder, aha.COSINE).fit(percepts[grid[:25, 0]], range(25))
+neocortex, recalls = cosine.neocortex, percepts.features[grid[30:35, 0]]
 ours = night(neocortex.weights.detach(), recalls, 20, torch.Generator().manual_seed(0))
 targets, batches = torch.eye(30)[25:], [torch.arange(5)] * 20
 list(neocortex.learn(recalls, targets, batches, 0.05, torch.Generator().manual_seed(0)))
@@ -230,75 +238,143 @@ assert torch.allclose(ours, neocortex.weights, atol=1e-5)
 
 # %%
 curves["With imagined samples"] = live(aha.GRADUAL, rehearsal=64)
-curves["The default neocortex, with them"] = live(aha.DEFAULT, rehearsal=64)
-alone, imagined, default = (curve[:, -1].mean(0) for curve in curves.values())
-print(
-    f"Known classes after six nights: {alone[0]:.0f} %, {imagined[0]:.0f} % and {default[0]:.0f} %"
-)
-assert default[0] > imagined[0] > alone[0] + 25 and default[0] > before - 5
+curves["A cosine neocortex, with them"] = live(aha.COSINE, rehearsal=64)
+alone, imagined, steady = (curve[:, -1, 0].mean() for curve in curves.values())
+print(f"Known classes after six nights: {alone:.0f} %, {imagined:.0f} % and {steady:.0f} %")
+assert steady > imagined > alone + 25 and steady > before - 5
 
 # %% [markdown]
-# **Predict first.** The default differs from the linear neocortex in more than one way. Does it owe
-# its steadiness to the imagined samples? Choose it, set them to 0, and press **Live**.
+# **Predict first.** The cosine neocortex differs from the linear one in more than one way. Does it
+# owe its steadiness to the imagined samples? Choose it, set them to 0, and press **Live**.
 
 # %%
 widgets.days_experiment(learner.encoder, percepts, 60, first=plots.many_days(curves))
 
 # %%
-unaided = live(aha.DEFAULT, rehearsal=0)[:, -1].mean(0)
-print(
-    f"The default, known classes: {default[0]:.1f} % with imagined samples, "
-    f"{unaided[0]:.1f} % without"
-)
-assert abs(default[0] - unaided[0]) < 3
+unaided = live(aha.COSINE, rehearsal=0)[:, -1, 0].mean()
+print(f"Cosine, known classes: {steady:.1f} % with imagined samples, {unaided:.1f} % without")
+assert abs(steady - unaided) < 3
 
 # %% [markdown]
-# Imagined samples rescue much of what the linear neocortex would lose. The default hardly needs
-# them over six nights. It differs in three ways that we have not separated. It compares by cosine,
-# so no class can shout the others down. It starts a new class nearly right, so there is little
-# error to drive change. And it uses plain gradient descent, whose steps shrink with the error,
-# where the linear one uses Adam.
+# Imagined samples rescue much of what the linear neocortex would lose. The cosine one hardly needs
+# them, and it is tempting to call the problem solved.
 
 # %% [markdown]
-# ## 4. At full scale
+# ## 4. The data was hiding it
 #
-# Here is a stored run of the default on real Omniglot: 529 known characters, then 130 new ones over
-# 13 days, and a final test among all 659. *Sleep* is replay with imagined samples. Beside it are
-# four other ways to spend those days. One leaves out the imagined samples. *Copy* makes each
-# example's features its class's weights, with no training. *No replay* empties the hippocampus
-# unread. *Keep all* stores every example, and fits a new neocortex to them each night.
+# To our encoder, different characters point in nearly unrelated directions. A step towards one
+# barely touches another, so there was little to interfere with. Let us try features that are alike,
+# as they often are for faces or for species of one animal. We take the blurry 8 × 8 digits that
+# come with scikit-learn, and encode them with lesson 02's small transformer, which was never
+# trained on anything so coarse. Each day brings five examples of one digit, and then a sleep. The
+# rival is the simplest that there is, the **nearest class mean**, which averages each class's
+# features and picks the highest cosine.
+
+# %%
+digits, vit = load_digits(), cscl.ContinualLearner("omniglot").encoder
+seen = vit.read([x / 16 for n in range(10) for x in digits.images[digits.target == n][:100]])
+generator = torch.Generator().manual_seed(0)
+orders = [torch.randperm(100, generator=generator) for _ in range(5)]
+splits = [torch.arange(1000).view(10, 100)[:, order] for order in orders]  # (digits, images)
+
+
+def accuracy(classify):
+    """`classify` gets the indices (10, 5) of its examples, and the features of 500 other images."""
+    answers = [classify(x[:, :5], seen.features[x[:, 50:].flatten()]).argmax(1) for x in splits]
+    right = torch.stack(answers) == torch.arange(10).repeat_interleave(50)
+    return Estimate.of_few(100 * right.float().mean(1))
+
+
+def a_digit_a_day(examples, tests, config=aha.COSINE):
+    pupil = cscl.ContinualLearner(vit, config)
+    for digit in range(10):
+        pupil.study(seen[examples[digit]], [digit] * 5)
+        pupil.sleep()
+    return pupil.neocortex(tests)
+
+
+def class_mean(examples, tests):
+    return tests @ normalize(seen.features[examples].mean(1)).T
+
+
+for name, x in (("characters", percepts.features[grid]), ("digits", seen.features[splits[0]])):
+    cosine = 1 - torch.pdist(normalize(x.mean(1))).square().mean() / 2
+    print(f"Mean cosine between different {name}: {cosine:.2f}")
+by_steps, by_means = accuracy(a_digit_a_day), accuracy(class_mean)
+print(f"The cosine neocortex: {by_steps} %. The nearest class mean: {by_means} %.")
+assert by_steps.mean < by_means.mean - 25
+
+# %% [markdown]
+# The steady neocortex has collapsed, on features that were good enough all along. The class mean
+# has one great virtue: it is a sum divided by a count, and **a sum is the same in any order**. So
+# the package's default neocortex keeps only sums. Besides each class's mean $m_k$, it adds up how
+# the replayed examples $x$ differ from their own class's mean:
+#
+# $$S = \sum_k \sum_{x \in k} (x - m_k)(x - m_k)^\top.$$
+#
+# $S$ says which differences do not matter, such as a writer's slant. All classes share it, and it
+# takes many examples to learn, so it is this neocortex's slow knowledge. To use it, we **whiten**
+# the features: shrink the directions in which $S$ is large, and only then take cosines. While
+# examples are few, we blend $S$ with the identity matrix, which shrinks nothing.
+
+
+# %%
+def whitened(examples, tests):
+    means = seen.features[examples].mean(1)
+    gaps = (seen.features[examples] - means[:, None]).flatten(0, 1)
+    scatter = gaps.T @ gaps
+    shape = 0.25 * scatter / scatter.diagonal().mean() + 0.75 * torch.eye(len(scatter))
+    whitener = torch.linalg.cholesky(shape).inverse().T  # whitener @ whitener.T inverts `shape`
+    return tests @ whitener @ normalize(means @ whitener).T
+
+
+ours, default = accuracy(whitened), accuracy(partial(a_digit_a_day, config=aha.DEFAULT))
+assert default.mean > by_means.mean + 1 and abs(ours.mean - default.mean) < 1
+on_digits = {
+    "Gradient steps, a digit a day": by_steps,
+    "Nearest class mean": by_means,
+    "Whitened, as above": ours,
+    "The default, a digit a day": default,
+}
+plots.score_bars(on_digits, "Ten digits, five examples of each", chance=10)
+
+# %% [markdown]
+# The default met the digits one a day, through replay alone, and it matches our function, which had
+# them all at once. It also chooses the blend for itself, and corrects a mean that rests on few
+# examples. This escape from interference is open only because the features never change.
+
+# %% [markdown]
+# ## 5. At full scale
+#
+# Here is a stored run on real Omniglot: 529 known characters, then 130 new ones over 13 days, one
+# drawing each, and a final test among all 659. *No replay* empties the hippocampus unread. *Keep
+# all* stores every example, and fits a new default neocortex to them each night.
 
 # %%
 stored = stored_result("aha-stream")
 print(stored["command"], stored["data"], sep="\n")
 ways = {
-    "sleep": "Sleep",
-    "hippocampal_replay": "Hippocampal replay alone",
-    "copy": "Copy into the weights",
-    "no_replay": "No replay",
+    "sleep": "The default",
     "all_at_once": "Keep all, and refit",
+    "copy": "Nearest class mean",
+    "rehearsal": "Cosine, by gradient steps",
+    "no_replay": "No replay",
 }
-rows = {label: stored["conditions"][name] for name, label in ways.items()}
-print(f"Known classes at the start: {stored['known_before']:.1f} %")
-for label, row in rows.items():
-    known, new = (Estimate(row[key], row["ci95"][key]) for key in ("known_after", "novel"))
-    print(f"{label:>25}: known {known} %, new {new} %")
-assert rows["Sleep"]["novel"] > rows["Copy into the weights"]["novel"]
-assert rows["Hippocampal replay alone"]["novel"] > rows["Sleep"]["novel"]
-assert rows["Keep all, and refit"]["known_after"] < stored["known_before"]
+rows = {name: stored["conditions"][name] for name in ways}
+for name, row in rows.items():
+    lost, new = (Estimate(row[key], row["ci95"][key]) for key in ("known_loss", "novel"))
+    print(f"{ways[name]:>25}: new classes {new} %, points lost on known ones {lost}")
+assert abs(rows["sleep"]["novel"] - rows["all_at_once"]["novel"]) < 0.1
+assert rows["sleep"]["novel"] > rows["copy"]["novel"] + 2
 
 # %% [markdown]
-# Sleep learns most of the new classes, from one drawing each, and the known ones barely suffer. A
-# brief refit on every example does about the same, though it is no upper bound. That row loses a
-# little on the known classes too, probably just because there are more wrong answers to choose
-# from.
-#
-# But read the other rows fairly. Copying each example's features straight into the weights does
-# nearly as well, and hippocampal replay alone is better on the new classes. Most of the credit
-# seems to belong to the encoder, and to a neocortex that is hard to disturb.
+# Sleep gives what keeping every example would have given. The known classes lose a little even
+# then, because there are more wrong answers to choose from. The lead over the class mean is a few
+# points, and comes from what the known characters taught about the new ones. The rest of the credit
+# is the encoder's.
 
 # %% [markdown]
-# ## 5. Keep it, and use it
+# ## 6. Keep it, and use it
 #
 # A learner saves to one file, with both of its systems, whether or not it has slept. The file also
 # records which encoder it used, and refuses any other, because a memory of features means nothing
@@ -387,8 +463,8 @@ plots.explanation(classifier.fit(examples, labels).explain(drawings[1, 9]), "A n
 # - Replay of today alone is focused learning. Over many days, something must speak for the old
 #   classes.
 # - A neocortex can rehearse from its own weights, with no stored example.
-# - How much protection is needed depends on the neocortex, and on how well new things fit its
-#   features.
+# - Interference grows with the likeness of the classes, so easy data can hide it.
+# - On frozen features, a neocortex that keeps only sums learns the same in any order.
 
 # %% [markdown]
 # ## What this does not explain about the brain

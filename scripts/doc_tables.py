@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from cscl.aha.experiments.published import ONE_SHOT, PEOPLE, TABLE_ONE
 from cscl.estimates import Estimate
@@ -142,7 +143,12 @@ def defaults() -> Rows:
 
 
 def _candidates() -> list[dict]:
-    return json.loads(Path(__file__).with_name("defaults.json").read_bytes())
+    return _measured("defaults")
+
+
+def _measured(name: str) -> Any:
+    """What one of the scripts beside this file has stored."""
+    return json.loads(Path(__file__).with_name(f"{name}.json").read_bytes())
 
 
 def lake() -> Rows:
@@ -197,11 +203,12 @@ def instances() -> Rows:
 def days() -> Rows:
     keys = ("known_after", "known_loss", "novel")
     rows = {
-        "Sleep: replay, with the neocortex's own samples": "sleep",
-        "Hippocampal replay alone": "hippocampal_replay",
-        "Each example copied into the weights": "copy",
-        "No replay": "no_replay",
+        "The default, with a sleep each night": "sleep",
         "Every example kept, and a new `fit` on all of them": "all_at_once",
+        "Nearest class mean": "copy",
+        "Gradient steps (`COSINE`)": "rehearsal",
+        "The same, without the neocortex's own samples": "hippocampal_replay",
+        "No replay": "no_replay",
     }
     return [
         ["", "Known, at the end", "Points lost", "New"],
@@ -212,6 +219,65 @@ def days() -> Rows:
     ]
 
 
+def _change(pair: list[float]) -> str:
+    return f"{Estimate(*pair):+.1f}".replace("-0.0", "+0.0").replace("-", "−")
+
+
+def orders() -> Rows:
+    rows: Rows = [["", "Class mean", "Learner, awake", "Asleep", "Worst of any order"]]
+    for name, row in _measured("learner")["orders"].items():
+        gains = [pair for key, pair in row.items() if not key.endswith("class mean")]
+        daily = [row[f"a class a day: {key}"] for key in ("class mean", "awake", "asleep")]
+        rows.append([name, Estimate(*daily[0]), *map(_change, (*daily[1:], min(gains)))])
+    return rows
+
+
+def incremental() -> Rows:
+    names = {
+        "`ContinualLearner`": "default",
+        "Nearest class mean": "class mean",
+        "Ridge regression on all examples at once": "ridge",
+        "Gradient steps (`COSINE`)": "gradient steps",
+    }
+    scores = _measured("learner")["incremental"]
+    return [["", "Final accuracy"], *([k, Estimate(*scores[v])] for k, v in names.items())]
+
+
+def confidence() -> Rows:
+    header = ["", "Examples", "Accuracy", "Excess, awake", "Asleep", "On strangers", "AUROC"]
+    rows: Rows = [[*header, "Classifier: accuracy", "Excess", "On strangers", "AUROC"]]
+    keys = ["asleep: accuracy", "awake: excess", "asleep: excess", "asleep: strangers"]
+    keys += ["asleep: auroc"] + [
+        f"classifier: {x}" for x in ("accuracy", "excess", "strangers", "auroc")
+    ]
+
+    def cell(key: str, pair: list[float]) -> str:
+        if key.endswith("excess"):
+            return _change(pair)
+        return (
+            f"{pair[0] / 100:.2f}" if key.endswith("auroc") else f"{pair[0]:.0f}".replace("-", "−")
+        )
+
+    for name, by_shots in _measured("learner")["confidence"].items():
+        for count, row in by_shots.items():
+            rows.append([name, count, *(cell(k, row[k]) if k in row else "" for k in keys)])
+    return rows
+
+
+def handwriting() -> Rows:
+    rows: Rows = [
+        ["", "`characters`: points lost", "`omniglot`", "Refused", "Accuracy, not cleaned", "ms"]
+    ]
+    for name, row in _measured("handwriting")["renderings"].items():
+        both = row["characters"], row["omniglot"]
+        losses = (_change([x["loss"], x["loss_ci95"]]).lstrip("+") for x in both)
+        raw = ", ".join(f"{x['without_clean_up']['accuracy']:.0f}" for x in both)
+        rows.append(
+            [name[0].upper() + name[1:], *losses, row["refused"], raw, f"{row['ms_per_image']:.1f}"]
+        )
+    return rows
+
+
 def quotations() -> dict[str, list[str]]:
     """For each page, the phrases of its prose that hold a measured or published figure."""
     carry, cost = stored["cifar-fs-dino-carry"], stored["ablate-starts"]["pretraining_in_steps"]
@@ -220,6 +286,10 @@ def quotations() -> dict[str, list[str]]:
     rebuilt = score("aha-lake-paper", "lake", "retriever_study_first")
     widest = max(row[key][1] for row in _candidates() for key in row.keys() - {"model", "side"})
     without = score("cifar-fs-dino-carry", "scores", "joint_without_carry")
+    digits = _measured("learner")["confidence"]["Digits"]["15"]
+    errors = [
+        Estimate(100 - digits[k][0], digits[k][1]) for k in ("asleep: accuracy", "class mean")
+    ]
     return {
         "README.md": [f"reaches {rebuilt}, against a published {ONE_SHOT['retriever']}"],
         "docs/results.md": [
@@ -230,6 +300,7 @@ def quotations() -> dict[str, list[str]]:
             f"on which people score {PEOPLE}",
             f"adds {gains[0]} points under the paper preset, and {gains[1]} under the default",
             f"falls to {score('aha-consolidate-no-completer', 'long_term', 'novel')}",
+            f"gets {errors[0]}% wrong, and the class mean {errors[1]}%",
             f"Known classes start at {score('aha-stream', 'known_before')}",
         ],
         "docs/pretraining.md": [f"| {', '.join(paper(name))} |" for name in BENCHMARKS],

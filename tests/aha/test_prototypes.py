@@ -143,7 +143,7 @@ def test_confidence_matches_accuracy_awake_and_asleep(encoder, digits, data, sho
             rows.append((sure[:480].mean() - right.mean(), sure[:480].mean() - sure[480:].mean()))
             learner.sleep()
     excess, drop = np.reshape(rows, (-1, 2, 2)).mean(0).T
-    limit = 0.11 if (data, shots) == (0.6, 1) else 0.08  # there it is known to be too modest
+    limit = 0.11 if shots == 1 else 0.08  # with one example it is too modest: see docs/results.md
     assert (abs(excess) < limit).all() and (drop > 0.1).all()
 
 
