@@ -11,11 +11,12 @@ from torch.nn.functional import interpolate, normalize
 
 from cscl import aha
 from cscl.aha.encoder_training import ENCODER_FILE
+from cscl.aha.learner import Images
 from cscl.aha.loading import SHIPPED
 from cscl.aha.vision import BATCH, SIDE, Encoder, Percepts
 from cscl.data.colour import grey
 from cscl.data.images import to_unit_range
-from cscl.data.labels import Label
+from cscl.data.labels import Label, Labels, read_labels
 from cscl.data.pictures import Pictures
 from cscl.errors import CsclError
 from cscl.progress import progress
@@ -96,6 +97,10 @@ class ContinualLearner(aha.ContinualLearner, ClassifierMixin, BaseEstimator):
             raise CsclError("That would erase what has been learnt. Change a clone(learner).")
         self.__dict__ = vars(type(self)(**self.arguments | changes)).copy()
         return self
+
+    def score(self, X: Images, y: Labels, sample_weight: Any = None) -> float:
+        percepts = self.perceive(X)
+        return super().score(percepts, read_labels(y, len(percepts), self.classes), sample_weight)
 
     def __sklearn_is_fitted__(self) -> bool:
         return bool(self.classes)

@@ -164,9 +164,10 @@ plots.many_days(curves, "A linear neocortex")
 # activity, and with no stored examples reached the leading results of the time on several
 # benchmarks.
 #
-# Our version is simple, because our neocortex is. Each class $k$ has a weight vector $w_k$, which
-# points towards that class's features. So a plausible example of the class is that direction, plus
-# a little noise $\varepsilon$, scaled to length 1 as real features are:
+# Our version is simpler, because both neocortices in this section have one layer. Each class $k$
+# has a weight vector $w_k$, which points towards that class's features. So a plausible example of
+# the class is that direction, plus a little noise $\varepsilon$, scaled to length 1 as real
+# features are:
 #
 # $$\tilde x = \frac{u + \varepsilon}{\lVert u + \varepsilon \rVert}, \qquad u = \frac{w_k}{\lVert w_k \rVert}.$$
 #
@@ -285,12 +286,12 @@ def accuracy(classify):
     return Estimate.of_few(100 * right.float().mean(1))
 
 
-def a_digit_a_day(examples, tests, config=aha.COSINE):
+def a_digit_a_day(examples, tests, config=aha.COSINE, days=range(10)):
     pupil = cscl.ContinualLearner(vit, config)
-    for digit in range(10):
+    for digit in days:
         pupil.study(seen[examples[digit]], [digit] * 5)
         pupil.sleep()
-    return pupil.neocortex(tests)
+    return pupil.neocortex(tests)[:, np.argsort(pupil.classes)]
 
 
 def class_mean(examples, tests):
@@ -298,8 +299,9 @@ def class_mean(examples, tests):
 
 
 for name, x in (("characters", percepts.features[grid]), ("digits", seen.features[splits[0]])):
-    cosine = 1 - torch.pdist(normalize(x.mean(1))).square().mean() / 2
-    print(f"Mean cosine between different {name}: {cosine:.2f}")
+    means = normalize(x.mean(1))
+    cosines = (means @ means.T)[~torch.eye(len(means), dtype=torch.bool)]
+    print(f"Mean cosine between different {name}: {cosines.mean():.2f}")
 by_steps, by_means = accuracy(a_digit_a_day), accuracy(class_mean)
 print(f"The cosine neocortex: {by_steps} %. The nearest class mean: {by_means} %.")
 assert by_steps.mean < by_means.mean - 25
@@ -310,12 +312,16 @@ assert by_steps.mean < by_means.mean - 25
 # the package's default neocortex keeps only sums. Besides each class's mean $m_k$, it adds up how
 # the replayed examples $x$ differ from their own class's mean:
 #
-# $$S = \sum_k \sum_{x \in k} (x - m_k)(x - m_k)^\top.$$
+# $$S = \sum_k \sum_{x \in k} (x - m_k)(x - m_k)^\top = \sum_x x x^\top - \sum_k n_k m_k m_k^\top,$$
+#
+# where $n_k$ counts a class's examples. The second form shows that no example need be kept.
 #
 # $S$ says which differences do not matter, such as a writer's slant. All classes share it, and it
-# takes many examples to learn, so it is this neocortex's slow knowledge. To use it, we **whiten**
-# the features: shrink the directions in which $S$ is large, and only then take cosines. While
-# examples are few, we blend $S$ with the identity matrix, which shrinks nothing.
+# takes many examples to learn, so it is this neocortex's slow knowledge. To use it, we **whiten**:
+# along each principal direction of $S$, we divide the features by their spread, and only then take
+# cosines. Differences that are common within a class then count for less. Fifty examples give a
+# poor $S$, so we scale it to a mean variance of 1, and trust it only a quarter, giving the rest to
+# the identity matrix, which shrinks nothing.
 
 
 # %%
@@ -324,24 +330,29 @@ def whitened(examples, tests):
     gaps = (seen.features[examples] - means[:, None]).flatten(0, 1)
     scatter = gaps.T @ gaps
     shape = 0.25 * scatter / scatter.diagonal().mean() + 0.75 * torch.eye(len(scatter))
-    whitener = torch.linalg.cholesky(shape).inverse().T  # whitener @ whitener.T inverts `shape`
+    variances, directions = torch.linalg.eigh(shape)
+    whitener = directions / variances.sqrt()
     return tests @ whitener @ normalize(means @ whitener).T
 
 
 ours, default = accuracy(whitened), accuracy(partial(a_digit_a_day, config=aha.DEFAULT))
 assert default.mean > by_means.mean + 1 and abs(ours.mean - default.mean) < 1
+backwards = accuracy(partial(a_digit_a_day, config=aha.DEFAULT, days=range(9, -1, -1)))
+assert abs(backwards.mean - default.mean) < 0.1
 on_digits = {
     "Gradient steps, a digit a day": by_steps,
     "Nearest class mean": by_means,
     "Whitened, as above": ours,
     "The default, a digit a day": default,
+    "The same, from 9 down to 0": backwards,
 }
 plots.score_bars(on_digits, "Ten digits, five examples of each", chance=10)
 
 # %% [markdown]
-# The default met the digits one a day, through replay alone, and it matches our function, which had
-# them all at once. It also chooses the blend for itself, and corrects a mean that rests on few
-# examples. This escape from interference is open only because the features never change.
+# The default met the digits one a day, through replay alone. In either order it matches our
+# function, which had them all at once. It differs a little because it works out for itself how far
+# to trust $S$, and allows for the noise in a mean of few examples. This escape from interference is
+# open only because the features never change.
 
 # %% [markdown]
 # ## 5. At full scale
@@ -369,9 +380,9 @@ assert rows["sleep"]["novel"] > rows["copy"]["novel"] + 2
 
 # %% [markdown]
 # Sleep gives what keeping every example would have given. The known classes lose a little even
-# then, because there are more wrong answers to choose from. The lead over the class mean is a few
-# points, and comes from what the known characters taught about the new ones. The rest of the credit
-# is the encoder's.
+# then, because there are more wrong answers to choose from. On these easy features the class mean
+# and gradient steps both come close, with intervals that touch the default's. So nearly all of the
+# credit here is the encoder's, and it took the digits to tell the three apart.
 
 # %% [markdown]
 # ## 6. Keep it, and use it
@@ -441,8 +452,9 @@ assert folds.mean() > 0.8
 plots.explanation(classifier.fit(examples, labels).explain(drawings[1, 9]), "A new drawing of B")
 
 # %% [markdown]
-# Each lower panel shows which of the drawing's patches match the example above it. Blank patches
-# can match well here, because every token of this small ViT has read from the whole character.
+# Each lower panel shows which of the drawing's patches match the example above it. Here the blank
+# patches often match best, because every token of this small ViT has read from the whole character.
+# For this model, the picture does not show which strokes mattered.
 #
 # For your own pictures, make a folder for each class, put a few examples in each, and run this in a
 # terminal. The default model is for photographs, and is downloaded the first time. Add `--model
@@ -453,7 +465,7 @@ plots.explanation(classifier.fit(examples, labels).explain(drawings[1, 9]), "A n
 # ```
 #
 # The pictures show only the patch head, and for photographs the label depends mostly on the class
-# token. So they are a clue, and not the whole reason. Still, if the matching patches lie on the
+# token. So they are a clue, and not the whole reason. Still, if a photograph's matches lie on the
 # tablecloth and not on the object, your examples may be teaching the wrong thing.
 
 # %% [markdown]

@@ -27,5 +27,5 @@ def together(mix: Mix, neocortex: AnyNeocortex, recall: Recall, features: Tensor
     category = 1 - neocortex.similarity(features).amax(1, keepdim=True)
     if mix == "confidence":
         return slow.lerp(recall.labels, (SHARPNESS * (category - episode)).sigmoid())
-    ratio = episode.clamp(min=1e-4) / category.clamp(min=1e-4)
+    ratio = episode / category.clamp(min=1e-4)  # where both match exactly, today's label wins
     return slow.lerp(recall.labels, 1 / (1 + (ratio / EPISODE) ** 8))

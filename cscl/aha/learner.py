@@ -17,9 +17,9 @@ from cscl.aha.neocortex import Neocortex, NeocortexConfig
 from cscl.aha.prototypes import PrototypeNeocortex
 from cscl.aha.replay import AnyNeocortex, ReplayConfig, perceived, recall_each_item, replay
 from cscl.aha.saving import read_learner, write_learner
-from cscl.aha.upgrading import upgraded_config, upgraded_neocortex
+from cscl.aha.upgrading import UpgradedNeocortex, upgraded_config
 from cscl.aha.vision import Encoder, Percepts
-from cscl.data.labels import Label, Labels, read_labels
+from cscl.data.labels import Label, Labels, plain_label, read_labels
 from cscl.data.pictures import Pictures
 from cscl.devices import pick_device
 from cscl.errors import CsclError, listing
@@ -52,6 +52,8 @@ class ContinualLearner:
         An encoder that is passed as an object stays on its own device. Without `clean`, pictures of
         characters are only resized, and must be dark ink on white.
         """
+        if not isinstance(config, AHAConfig | None):
+            raise CsclError(f"config must be an AHAConfig, such as aha.PAPER, not {config!r}.")
         self.arguments: dict[str, Any] = {"model": model, "config": config, "seed": seed}
         self.arguments |= {"device": device, "clean": clean}
         if not isinstance(model, Encoder):
@@ -72,11 +74,16 @@ class ContinualLearner:
 
     def perceive(self, images: Images) -> Percepts:
         """Encode images once, to use them many times."""
-        if isinstance(images, Percepts):
-            return images
-        if isinstance(images, list | tuple) and images and isinstance(images[0], Percepts):
-            return Percepts.join(images)
-        return self.encoder.read(images, self.clean)  # type: ignore[arg-type]
+        parts = images if isinstance(images, list | tuple) else [images]
+        if not any(isinstance(part, Percepts) for part in parts):
+            return self.encoder.read(images, self.clean)  # type: ignore[arg-type]
+        if not isinstance(images, Percepts):
+            images = Percepts.join([self.perceive(part) for part in parts])
+        if not len(images):
+            raise CsclError("No images were given.")
+        if images.features.shape[1] != self.encoder.width:
+            raise CsclError("These percepts are from another encoder. Perceive the images again.")
+        return images
 
     def fit(self, images: Images, labels: Labels) -> Self:
         """Ordinary learning, straight into the neocortex. It adds to what is already known."""
@@ -84,7 +91,7 @@ class ContinualLearner:
             raise CsclError("The hippocampus holds items. Call sleep() before fit().")
         percepts = self.perceive(images)
         classes, indices = self._index(labels, len(percepts))
-        self._upgrade(percepts.features, indices)
+        self._upgrade()
         neocortex = copy.deepcopy(self.neocortex)
         neocortex.fit(percepts.features, indices, len(classes), self.generator)
         self.classes, self.neocortex = classes, neocortex
@@ -98,7 +105,7 @@ class ContinualLearner:
         classes, indices = self._index(labels, len(percepts))
         hippocampus = copy.deepcopy(self.hippocampus)
         codes = hippocampus.study(percepts, indices, len(classes))
-        self._upgrade(percepts.features, indices)
+        self._upgrade()
         self.classes, self.hippocampus = classes, hippocampus
         return codes
 
@@ -121,6 +128,10 @@ class ContinualLearner:
     @torch.no_grad()
     def familiarity(self, images: Images) -> Tensor:
         """(B,) each image's cosine with the class that it is most like. Low means a stranger."""
+        if isinstance(slow := self.config.neocortex, NeocortexConfig) and not slow.cosine:
+            raise CsclError(
+                "A linear neocortex has no likeness of a class to judge familiarity by."
+            )
         neocortex, features = self._answerer(), self.perceive(images).features
         cosines = neocortex.similarity(features)
         if self.hippocampus.items and self.config.mix != "pooled":
@@ -138,12 +149,15 @@ class ContinualLearner:
         """`sleep`, a step at a time. Until it ends, the learner itself is unchanged."""
         if not self.hippocampus.items:
             return
-        if self.outdated:
-            items, labels = self._recall_all()
-            self._upgrade(items.features, labels.argmax(1))
+        self._upgrade()
+        bedtime = self.neocortex, self.hippocampus
         neocortex, config = copy.deepcopy(self.neocortex), self.config.replay
         for _ in replay(self.hippocampus, self.encoder, neocortex, config, self.generator):
             yield neocortex
+        if bedtime != (self.neocortex, self.hippocampus):
+            raise CsclError(
+                "The learner changed while it slept, so that sleep is void. Sleep again."
+            )
         self.neocortex, self.hippocampus = neocortex, self._empty_hippocampus()
         self._reminded = None
 
@@ -179,7 +193,8 @@ class ContinualLearner:
         """`model` is needed only if the encoder is no longer where it was. Another is refused."""
         saved = read_learner(Path(path).expanduser())
         model = model or saved.encoder_name()
-        learner = cls(model, saved.config, seed=saved.seed, device=device, clean=saved.clean)
+        config = None if saved.config == DEFAULT else saved.config
+        learner = cls(model, config, seed=saved.seed, device=device, clean=saved.clean)
         saved.restore(learner)
         return learner
 
@@ -197,7 +212,7 @@ class ContinualLearner:
         return self._reminded[2]
 
     def _relabel(self, old: Label, new: Label | None) -> Self:
-        if (old := read_labels(old, 1)[0]) not in self.classes:
+        if (old := plain_label(old)) not in self.classes:
             known = listing(list(map(repr, self.classes))) or "none"
             raise CsclError(f"There is no class {old!r}. It knows {known}.")
         names = [new if name == old else name for name in self.classes]
@@ -230,9 +245,9 @@ class ContinualLearner:
         generator = torch.Generator().manual_seed(0)
         return recall_each_item(self.hippocampus, self.encoder, ReplayConfig(), generator)
 
-    def _upgrade(self, features: Tensor, labels: Tensor) -> None:
+    def _upgrade(self) -> None:
         if self.outdated and isinstance(self.neocortex, Neocortex):
-            self.neocortex = upgraded_neocortex(self.neocortex, features, labels)
+            self.neocortex = UpgradedNeocortex(self.neocortex.weights.detach())
             self.config, self.outdated = upgraded_config(self.config), False
 
     def _empty_hippocampus(self) -> Hippocampus:

@@ -25,6 +25,10 @@ class PrototypeConfig:
     denoising: float = 5.0  # how far a mean of few examples is made to look like other classes
     allowance: float = 0.1  # for the noise in such a mean, where classes have nothing in common
 
+    def __post_init__(self) -> None:
+        if not (0 <= self.whitening <= 1 and 0 <= self.allowance <= 1 and self.denoising >= 0):
+            raise CsclError("whitening and allowance run from 0 to 1, and denoising from 0 up.")
+
 
 class PrototypeNeocortex(nn.Module):
     counts: Tensor  # (classes,) examples of each
@@ -50,12 +54,16 @@ class PrototypeNeocortex(nn.Module):
 
     def forward(self, features: Tensor) -> Tensor:
         """Logits (B, classes)."""
-        whitener, prototypes = self._readout
-        return confidence_logits(normalize(features @ whitener) @ prototypes.T, self.counts)
+        whitener, prototypes, counts = self._readout
+        return confidence_logits(normalize(features @ whitener) @ prototypes.T, counts)
 
     def similarity(self, features: Tensor) -> Tensor:
         """Plain cosines (B, classes) with each class's mean."""
-        return features @ normalize(self.means).T
+        return features @ normalize(self.known()[0]).T
+
+    def known(self) -> tuple[Tensor, Tensor]:
+        """Each class's mean, and the number of examples behind it."""
+        return self.means, self.counts
 
     def fit(self, features: Tensor, labels: Tensor, classes: int, _: object = None) -> None:
         """Add examples (B, F) with labels (B,) below `classes`. Each is a group of one."""
@@ -86,20 +94,21 @@ class PrototypeNeocortex(nn.Module):
         vars(self).pop("_readout", None)
 
     @cached_property
-    def _readout(self) -> tuple[Tensor, Tensor]:
-        """A matrix (F, F) that whitens features, and what they are compared with (classes, F)."""
+    def _readout(self) -> tuple[Tensor, ...]:
+        """A matrix (F, F) that whitens features, what they are compared with, and the counts."""
         config, samples = self.config, self.deviations.item()
-        means, counts = self.means.cpu().double(), self.counts.cpu().double().clamp(min=1)[:, None]
+        means, counts = (x.cpu().double() for x in self.known())
         covariance = self.scatter.cpu().double() / max(1, samples)
 
         trust = config.whitening * trust_in(covariance, samples)
         whitener = whitening(covariance, trust)
         means = means @ whitener
-        noise = (whitener.T @ covariance @ whitener).trace() / counts  # in each mean, squared
+        # The squared length of the error in each mean.
+        noise = (whitener.T @ covariance @ whitener).trace() / counts.clamp(min=1)[:, None]
         prototypes = normalize(denoised(means, trust * config.denoising * noise))
         if config.allowance:
             prototypes = prototypes * allowances(means, noise, config.allowance)
-        return whitener.float().to(self.means.device), prototypes.float().to(self.means.device)
+        return tuple(x.float().to(self.means.device) for x in (whitener, prototypes, counts))
 
 
 def trust_in(covariance: Tensor, samples: float) -> float:
@@ -139,13 +148,9 @@ def allowances(means: Tensor, noise: Tensor, least: float) -> Tensor:
     Noise lengthens a mean of few examples, which lowers its cosine with everything. That matters
     most where the classes are alike, so the share of it that is allowed for is their mean cosine.
     """
-    share = least + (1 - least) * mean_cosine(means).clamp(min=0)
+    count = len(means)
+    alike = (normalize(means).sum(0).square().sum() - count) / max(1, count * (count - 1))
+    share = least + (1 - least) * alike.clamp(min=0)
     lengths = means.square().sum(1, keepdim=True).clamp(min=1e-12)
     factors = (1 - share * noise / lengths).clamp(min=0.25).rsqrt()
     return factors / factors.max()
-
-
-def mean_cosine(rows: Tensor) -> Tensor:
-    """Over all pairs of different rows."""
-    count = len(rows)
-    return (normalize(rows).sum(0).square().sum() - count) / max(1, count * (count - 1))

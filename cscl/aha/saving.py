@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from cscl.aha.associators import Network
 from cscl.aha.config import COSINE, AHAConfig
-from cscl.aha.upgrading import upgraded_config
+from cscl.aha.upgrading import UpgradedNeocortex, upgraded_config
 from cscl.errors import CsclError
 from cscl.storage import add_prefix, read_file, take_prefix, write_file
 
@@ -74,6 +74,8 @@ class SavedLearner:
         learner.outdated = self.header.get("outdated", self.config.neocortex == COSINE.neocortex)
         if learner.outdated:
             learner.arguments["config"] = upgraded_config(self.config)
+        if "neocortex.past.means" in self.tensors:
+            learner.neocortex = UpgradedNeocortex(self.tensors["neocortex.past.means"])
         learner.generator.set_state(self.tensors["generator"])
         for name in ("neocortex", "hippocampus"):
             if tensors := take_prefix(name, self.tensors):

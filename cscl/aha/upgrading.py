@@ -7,13 +7,12 @@ from dataclasses import replace
 
 import torch
 from torch import Tensor
-from torch.nn.functional import normalize, one_hot
+from torch.nn.functional import normalize, pad
 
 from cscl.aha.config import COSINE, DEFAULT, AHAConfig
-from cscl.aha.neocortex import Neocortex
-from cscl.aha.prototypes import PrototypeConfig, PrototypeNeocortex, mean_cosine
+from cscl.aha.prototypes import PrototypeConfig, PrototypeNeocortex
 
-ASSUMED_EXAMPLES = 5  # of each class, since they were not counted
+ASSUMED_EXAMPLES = 5  # of each old class, since they were not counted
 
 
 def upgraded_config(config: AHAConfig) -> AHAConfig:
@@ -21,18 +20,40 @@ def upgraded_config(config: AHAConfig) -> AHAConfig:
     return replace(config, neocortex=DEFAULT.neocortex, mix=mix)
 
 
-def upgraded_neocortex(old: Neocortex, features: Tensor, labels: Tensor) -> PrototypeNeocortex:
-    """The old weights become class means. `features` (B, F) are the first examples to come since.
+class UpgradedNeocortex(PrototypeNeocortex):
+    """Its own sums are of what came after the upgrade, and `past` has the old weights."""
 
-    The steps pushed the weights apart, and away from the data, so any true mean would outscore them
-    all. They are drawn back together, until they are as like each other as they are like the new.
-    """
-    weights = means = normalize(old.weights.detach())
-    newcomers = normalize(one_hot(labels.unique(return_inverse=True)[1]).float().T @ features)
-    for pull in torch.linspace(0, 10, 101).tolist() * (old.classes > 1):
-        means = normalize(weights + pull * weights.mean(0))
-        if mean_cosine(means) >= means.mean(0) @ newcomers.mean(0):
-            break
-    new = PrototypeNeocortex(weights.shape[1], PrototypeConfig()).to(weights.device)
-    new.means, new.counts = means, means.new_full((old.classes,), ASSUMED_EXAMPLES)
-    return new
+    centre: Tensor  # (F,) the mean of those weights at the upgrade
+    members: Tensor  # () how many there were
+
+    def __init__(self, weights: Tensor) -> None:
+        super().__init__(weights.shape[1], PrototypeConfig())
+        self.past = PrototypeNeocortex(weights.shape[1], self.config)
+        self.to(weights.device)
+        self.means, self.counts = torch.zeros_like(weights), weights.new_zeros(len(weights))
+        self.past.means, self.past.counts = normalize(weights), self.counts + ASSUMED_EXAMPLES
+        self.register_buffer("centre", self.past.means.sum(0) / max(1, len(weights)))
+        self.register_buffer("members", weights.new_tensor(len(weights)))
+
+    def regroup(self, places: Tensor) -> None:
+        self.past.regroup(places[: self.past.classes])
+        super().regroup(places)
+
+    def known(self) -> tuple[Tensor, Tensor]:
+        later = self.classes - self.past.classes
+        past = pad(normalize(self.past.means + self._pull() * self.centre), (0, 0, 0, later))
+        counts = self.counts + pad(self.past.counts, (0, later))
+        return past.lerp(self.means, (self.counts / counts.clamp(min=1))[:, None]), counts
+
+    def _pull(self) -> Tensor:
+        """How far to draw the old weights towards their centre.
+
+        Gradient steps pushed them apart, and away from the data, so any true mean outscores them.
+        Undo that, until they are as like each other as they are like the nearest true means.
+        """
+        means, size = normalize(self.means[self.counts > 0]), self.centre.square().sum()
+        likeness = (20 * means @ self.centre).softmax(0) @ means @ self.centre
+        pulls = torch.linspace(0, 10, 101, device=means.device)
+        growth = (1 + pulls) / (1 + (2 * pulls + pulls**2) * size).sqrt()  # of their centre
+        mutual = (self.members * growth**2 * size - 1) / (self.members - 1).clamp(min=1)
+        return pulls[(mutual[:-1] < growth[:-1] * likeness).sum()] * (self.members > 1)

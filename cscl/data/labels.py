@@ -15,9 +15,11 @@ Labels = Label | Sequence[Label] | np.ndarray | Tensor
 
 def read_labels(labels: Any, count: int, known: Sequence[Label] = ()) -> list[Label]:
     """One plain string or integer for each of `count` images, of the same kind as the `known`."""
-    labels = _plain(labels)
+    if isinstance(labels, set | frozenset):
+        raise CsclError("A set has no order, so cannot be paired with images. Pass a list.")
+    labels = plain_label(labels)
     is_one = isinstance(labels, str) or not isinstance(labels, Iterable)
-    labels = [_plain(label) for label in ([labels] if is_one else labels)]
+    labels = [plain_label(label) for label in ([labels] if is_one else labels)]
     if any(isinstance(label, list | tuple) for label in labels):
         raise CsclError(
             "Each image takes one label, not a row of them. Pass one column, or "
@@ -33,10 +35,10 @@ def read_labels(labels: Any, count: int, known: Sequence[Label] = ()) -> list[La
     return labels
 
 
-def _plain(value: Any) -> Any:
+def plain_label(value: Any) -> Any:
     """Tensors, arrays and tables as Python's own types, with a row of one as its only item."""
     if hasattr(value, "__array__"):
         value = (value if isinstance(value, Tensor) else np.asarray(value)).tolist()
     if isinstance(value, list | tuple) and len(value) == 1:
-        return _plain(value[0])
+        return plain_label(value[0])
     return int(value) if isinstance(value, float) and value.is_integer() else value

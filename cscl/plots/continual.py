@@ -42,7 +42,7 @@ def many_days(curves: Mapping[str, np.ndarray], title: str = "") -> Picture:
 
 
 def answer(
-    learner: ContinualLearner, ink: Tensor, probabilities: Tensor, familiarity: float
+    learner: ContinualLearner, ink: Tensor, probabilities: Tensor, familiarity: float | None
 ) -> Picture:
     """The likeliest classes for one picture (1, S, S), coloured by the system that holds each."""
     figure, (seen, bars) = panels(1, 2, (7.5, 2.7), (0.1, 0.55, 0.2, 0.4), width_ratios=(1, 2))
@@ -54,8 +54,9 @@ def answer(
     names = [shortened(learner.classes[n], 16) for n in best]
     bars.set_yticks(range(len(best)), names, parse_math=False)
     bars.set(xlim=(0, 1), ylim=(4.5, -0.5), xlabel="Probability, if it is one of the known classes")
-    limit = learner.encoder.stranger
-    bars.set_title(f"Familiarity {familiarity:.2f} (a stranger is below {limit})", fontsize=10)
+    if familiarity is not None:
+        limit = learner.encoder.stranger
+        bars.set_title(f"Familiarity {familiarity:.2f} (a stranger is below {limit})", fontsize=10)
     key = (
         Patch(color=NEOCORTEX, label="In the neocortex"),
         Patch(color=HIPPOCAMPUS, label="Only in the hippocampus"),

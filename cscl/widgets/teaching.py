@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable
+from contextlib import suppress
 
 import ipywidgets as ipw
 import numpy as np
@@ -58,6 +59,7 @@ class TeachingPad(Panel):
             raise CsclError("Give it a name first.")
         self.asked = self._percept()
         self.learner.study(self.asked, name)
+        self.name.value = ""  # or the next drawing would join this class, or a slip forget it
         self.clear()
         self._answer()
         self.status.say(f"Studied “{name}”. Draw it again and ask, or teach another.")
@@ -91,10 +93,13 @@ class TeachingPad(Panel):
             self.status.say("It knows no class.")
             return
         probabilities = learner.predict_proba(self.asked)[0]
-        best, familiarity = learner.classes[probabilities.argmax()], learner.familiarity(self.asked)
-        picture = plots.answer(learner, self.asked.ink[0], probabilities, familiarity.item())
-        self.image.value = picture.png()
-        if familiarity < learner.encoder.stranger:
+        best, familiarity = learner.classes[probabilities.argmax()], None
+        with suppress(CsclError):  # the paper's kind of neocortex has none
+            familiarity = learner.familiarity(self.asked).item()
+        self.image.value = plots.answer(
+            learner, self.asked.ink[0], probabilities, familiarity
+        ).png()
+        if familiarity is not None and familiarity < learner.encoder.stranger:
             self.status.say(f"It says “I have not seen this.” The nearest it knows is “{best}”.")
         else:
             self.status.say(f"Its best guess is “{best}”.")

@@ -223,11 +223,54 @@ def test_forget_and_rename_refuse_what_they_cannot_do(encoder, digits):
     assert learner.rename("d", "x").classes == list("bcxe") and learner.hippocampus.items == 2
 
 
-def test_an_upgraded_learner_keeps_its_look_alike_classes(encoder):
+@pytest.mark.parametrize("first", ["a new class", "a known class", "something unlike"])
+def test_an_upgraded_learner_keeps_its_look_alike_classes(encoder, first):
     features = made_up(0.4, classes=8)
     learner = fitted(encoder, features[:4, :5], aha.COSINE)
     learner.outdated = True  # as `load` leaves a learner of format 1
+    if first == "a known class":
+        learner.fit(as_percepts(features[0, 5]), 0)
+    if first == "something unlike":
+        learner.fit(as_percepts(made_up(0.4, seed=2)[0, 0]), 99)
     for label in range(4, 8):
         learner.study(as_percepts(features[label, :5]), [label] * 5)
         learner.sleep()
-    assert score(learner, features[:, 5:]) > 98
+    assert score(learner, features[:, 6:]) > 98
+    answers = learner.forget(0).rename(1, 7).predict(as_percepts(features[1:, 6]))
+    assert answers[1:6] == [2, 3, 4, 5, 6] and len(learner.neocortex.past.means) == 3
+
+
+def test_a_one_shot_mistake_is_corrected_at_once(encoder, digits):
+    learner = fitted(encoder, digits[:3, :1])
+    learner.study(zero := as_percepts(digits[0, 0]), 1)
+    assert learner.predict(zero) == [1]
+
+
+def test_a_lesson_in_the_middle_of_a_sleep_is_not_lost(encoder, digits):
+    learner, seen = aha.ContinualLearner(encoder), as_percepts(digits[:3, 0])
+    learner.study(seen[:2], [0, 1])
+    next(night := learner.sleeping())
+    learner.study(seen[2], 2)
+    with pytest.raises(CsclError, match="Sleep again"):
+        list(night)
+    assert learner.sleep().predict(list(seen)) == [0, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("slip", "message"),
+    [
+        (lambda learner, seen: learner.fit(seen, {"a", "b"}), "no order"),
+        (lambda learner, seen: learner.study(seen[:0], []), "No images"),
+        (lambda learner, seen: learner.predict(as_percepts(seen.features[:, :9])), "another enc"),
+        (lambda learner, seen: learner.forget([0, 1]), r"no class \[0, 1\]"),
+        (lambda learner, seen: learner.config.with_neocortex(whitening=5), "from 0 to 1"),
+        (lambda learner, seen: aha.ContinualLearner(config="PAPER"), "aha.PAPER"),
+        (
+            lambda learner, seen: aha.ContinualLearner(config=aha.GRADUAL).familiarity(seen),
+            "linear",
+        ),
+    ],
+)
+def test_slips_are_named(encoder, digits, slip, message):
+    with pytest.raises(CsclError, match=message):
+        slip(fitted(encoder, digits[:2, :1]), as_percepts(digits[:2, 1]))

@@ -69,7 +69,7 @@ def test_it_says_when_it_has_not_seen_something(pad):
 def test_a_name_can_be_taken_back(pad):
     press(pad, "Teach", CROSS, "cross")
     press(pad, "Teach", ZED, "zde")
-    assert "Type the name" in press(pad, "Forget this name")
+    assert pad.name.value == "" and "Type the name" in press(pad, "Forget this name")
     assert "no class" in press(pad, "Forget this name", name="zed")
     assert "Forgot" in press(pad, "Forget this name", name="zde")
     assert pad.learner.classes == ["cross"] and pad.learner.hippocampus.items == 1
