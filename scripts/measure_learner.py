@@ -2,7 +2,7 @@
 
 Usage: python -m scripts.measure_learner
 
-Needs Omniglot, CIFAR-100 and the model `photos`, and about 20 minutes. The result goes to
+Needs Omniglot, CIFAR-100 and the model `photos`, and about half an hour. The result goes to
 learner.json, beside this file.
 """
 

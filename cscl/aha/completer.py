@@ -75,8 +75,10 @@ class Completer(nn.Module):
         if config.dynamics == "winners":
             state = cue if start is None else start
             yield winners(state, self.active)
+            used = weights.sum(1).nonzero()[:, 0]  # the other units have no weights, so skip them
+            weights = weights[used]
             for _ in range(config.steps):
-                state = winners(state @ weights + config.cue_weight * cue, self.active)
+                state = winners(state[:, used] @ weights + config.cue_weight * cue, self.active)
                 yield state
             return
         state = torch.zeros_like(cue) if start is None else self._inside(start)

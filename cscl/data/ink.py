@@ -126,6 +126,9 @@ def find_strokes(marks: np.ndarray) -> np.ndarray:
     """The character's pixels: its main stroke, then other strokes near it, and last its dots."""
     if not marks.any():
         return np.zeros(marks.shape, bool)
+    faint = marks > int(FAINT * marks.max())
+    if ndimage.label(faint, np.ones((3, 3)))[1] == 1:  # all in one piece, so nothing lies apart
+        return marks > int(STROKE * np.percentile(marks[faint], 80))
     seed, length = _main_stroke(marks), max(marks.shape)
     shade = np.percentile(marks[seed], 80)
     pieces = _Pieces(marks, STROKE * shade)
