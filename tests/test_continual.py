@@ -175,6 +175,15 @@ def test_format_1_answers_as_it_did_and_goes_on_learning(tmp_path):
         assert learner.predict(glyphs(1, range(5))) == [*NAMES, "new"]
 
 
+def test_format_2_still_opens():
+    """It has fitted six drawings each of two classes, and holds two more in a small hippocampus."""
+    learner = cscl.ContinualLearner.load(Path(__file__).with_name("learner-format-2.safetensors"))
+    assert learner.neocortex.deviations == 10 and learner.hippocampus.items == 2
+    released = [0.9174, 0.8251, 0.8629, 0.9382, 0.3749, 0.6062]
+    assert learner.familiarity(glyphs(1, range(6))).tolist() == pytest.approx(released, abs=2e-3)
+    assert learner.predict(glyphs(1)) == learner.sleep().predict(glyphs(1)) == NAMES
+
+
 def test_a_neocortex_that_was_asked_for_is_not_upgraded(tmp_path):
     cscl.ContinualLearner(config=aha.COSINE).fit(glyphs(0), NAMES).save(tmp_path / "cosine")
     assert (
