@@ -137,13 +137,9 @@ def prior() -> Rows:
 def defaults() -> Rows:
     keys = ("patch", "class_token", "0.2", "1.0", "5.0", "10.0", "50.0")
     rows: Rows = [["Backbone", "Side", "Patch head", "Class token", "Lambda 0.2", 1, 5, 10, 50]]
-    for row in _candidates():
+    for row in _measured("defaults"):
         rows.append([f"`{row['model']}`", row["side"], *(f"{row[key][0]:.1f}" for key in keys)])
     return rows
-
-
-def _candidates() -> list[dict]:
-    return _measured("defaults")
 
 
 def _measured(name: str) -> Any:
@@ -284,14 +280,21 @@ def quotations() -> dict[str, list[str]]:
     full = [score("ablate-parts", "scores", "full", k) for k in SHOTS]
     gains = [signed(score(f"aha-lake{x}", "lake", "gain_over_features")) for x in ("-paper", "")]
     rebuilt = score("aha-lake-paper", "lake", "retriever_study_first")
-    widest = max(row[key][1] for row in _candidates() for key in row.keys() - {"model", "side"})
+    widest = max(
+        row[key][1] for row in _measured("defaults") for key in row.keys() - {"model", "side"}
+    )
     without = score("cifar-fs-dino-carry", "scores", "joint_without_carry")
     digits = _measured("learner")["confidence"]["Digits"]["15"]
     errors = [
         Estimate(100 - digits[k][0], digits[k][1]) for k in ("asleep: accuracy", "class mean")
     ]
+    one_shot = (by_shots["1"] for by_shots in _measured("learner")["confidence"].values())
+    excess = max(abs(row["asleep: excess"][0]) for row in one_shot)
     return {
-        "README.md": [f"reaches {rebuilt}, against a published {ONE_SHOT['retriever']}"],
+        "README.md": [
+            f"reaches {rebuilt}, against a published {ONE_SHOT['retriever']}",
+            f"off by {excess:.0f} points",
+        ],
         "docs/results.md": [
             f"worth {carry['effective_shots']:.1f} shots, and the same episodes score {without}",
             f"The full model scores {full[0]} and {full[1]}",

@@ -24,3 +24,7 @@ def test_one_lead_means_more_among_even_rivals_and_with_more_examples():
     assert sureness(*even) > sureness(*uneven) + 0.2
     assert sureness(*uneven, examples=16) > sureness(*uneven) + 0.05
     assert sureness(1.0, 1.0, 0.2) == pytest.approx(0.5, abs=1e-3)
+
+
+def test_a_clear_lead_is_still_short_of_certainty():
+    assert 0.99 < sureness(0.7, 0.4, 0.3, 0.35, 0.25) < 0.99999

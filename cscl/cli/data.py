@@ -44,13 +44,13 @@ def fetch(
 @app.command("list")
 def list_data(json: Json = False) -> None:
     """Show which data sets and models are on disk, and where."""
-    from cscl.data.benchmarks import BENCHMARKS, SPLITS, find_copies, list_split
+    from cscl.data.benchmarks import BENCHMARKS, find_copies, locate
     from cscl.scamnet import model_on_disk
 
     found, problems = dict.fromkeys(BENCHMARKS), {}
     for name in [name for name in BENCHMARKS if any(find_copies(name))]:
         try:
-            found[name] = [list_split(name, split)[0] for split in SPLITS][-1]
+            found[name] = locate(name)
         except CsclError as error:  # one bad copy should not hide the others
             problems[name] = str(error)
     found["photos"] = model_on_disk("photos")

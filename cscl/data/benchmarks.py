@@ -104,9 +104,13 @@ class NotOnDiskError(CsclError):
     """A named data set has no complete copy in any of the data folders."""
 
 
+def locate(dataset: str) -> Path:
+    """Where a benchmark lies. Says why not, unless all three of its splits are there."""
+    return [list_split(dataset, split)[0] for split in SPLITS][-1]
+
+
 def on_disk(dataset: str) -> Path | None:
-    """Where a benchmark lies, if all three of its splits are there."""
     try:
-        return [list_split(dataset, split)[0] for split in SPLITS][-1]
+        return locate(dataset)
     except NotOnDiskError:
         return None

@@ -122,8 +122,9 @@ def stream(
         "rehearsal": COSINE,
         "hippocampal_replay": COSINE.with_neocortex(rehearsal=0),
     }
-    starts = {x: plan.knowing_the_known(encoder, rivals.get(x, config), seed) for x in conditions}
-    return {name: np.array(list(live(start, plan, name))) for name, start in starts.items()}
+    configs = {name: rivals.get(name, config) for name in conditions}
+    starts = {x: plan.knowing_the_known(encoder, x, seed) for x in set(configs.values())}
+    return {name: np.array(list(live(starts[x], plan, name))) for name, x in configs.items()}
 
 
 def live(

@@ -84,10 +84,8 @@ class _Embedded:
         catalogue, backbone = open_catalogue(dataset, split), model.backbone
         model.require_unseen(catalogue)
         episodes = Episodes(catalogue, task, count, seed)
-        images, rows = (
-            decode(catalogue.for_model(backbone.is_grey), backbone.config.stored_size),
-            [],
-        )
+        catalogue = catalogue.for_model(backbone.is_grey)
+        images, rows = decode(catalogue, backbone.config.stored_size), []
         for episode, tokens in progress(embed_episodes(backbone, images, episodes), split, count):
             logits = score_episode(episode, tokens, backbone.temperature)
             support, query = episode.unpack(tokens.cls_token)

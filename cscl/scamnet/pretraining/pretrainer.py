@@ -103,7 +103,7 @@ class Pretrainer(Resumable):
         rows = pixels, dice[mine], masks.unflatten(0, (-1, GLOBAL_VIEWS))[mine]
         size, patch = backbone.config.image_size, backbone.patch_size
         for images, rolls, hidden in zip(*(x.split(self.micro_batch) for x in rows), strict=True):
-            images = grey(to_unit_range(images)) if len(backbone.mean) == 1 else images
+            images = grey(to_unit_range(images)) if backbone.is_grey else images
             yield Views(
                 *make_views(recipe.views, images, rolls, size, patch), hidden.transpose(0, 1)
             )
