@@ -1,8 +1,10 @@
 """One palette and one kind of figure for the whole course."""
 
+import base64
+import html
 import io
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -24,13 +26,34 @@ LOOKS = (GREEN, "-"), (PURPLE, "--"), (AMBER, "-."), (INK, ":")  # for curves on
 class Picture(Figure):
     """A figure that a notebook shows once, as a cell's value. It never touches pyplot's state."""
 
+    description = ""  # what it shows, with the numbers that matter, for those who cannot see it
+    _folded = False
+
+    def described(self, description: str) -> Self:
+        self.description = description
+        return self
+
+    def folded(self) -> Self:
+        """In a notebook, it stays hidden until the reader asks. For the answer to a prediction."""
+        self._folded = True
+        return self
+
     def png(self) -> bytes:
         buffer = io.BytesIO()
         self.savefig(buffer, format="png", pil_kwargs={"compress_level": 3})
         return buffer.getvalue()
 
-    def _repr_png_(self) -> bytes:
-        return self.png()
+    def _repr_mimebundle_(self, **_options: Any) -> dict[str, str]:
+        return notebook_output(self.png(), self.description, self._folded)
+
+
+def notebook_output(png: bytes, description: str, folded: bool) -> dict[str, str]:
+    """A picture by media type. JupyterLab and nbconvert give alternative text only to HTML."""
+    text = base64.b64encode(png).decode()
+    image = f'<img alt="{html.escape(description)}" src="data:image/png;base64,{text}">'
+    if folded:
+        image = f"<details><summary>Show the picture</summary>{image}</details>"
+    return {"text/html": image, "image/png": text, "text/plain": description}
 
 
 def picture(width: float, height: float) -> Picture:
