@@ -8,10 +8,15 @@ from torch import Tensor
 from cscl.errors import CsclError
 
 
+def default_device() -> torch.device:
+    """CUDA, then MPS, then the CPU."""
+    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+
+
 def pick_device(name: str | None = None) -> torch.device:
-    """The named device, or else CUDA, then MPS, then the CPU."""
+    """The named device, or else the default one."""
     if name is None:
-        return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+        return default_device()
     try:
         return torch.empty(0, device=name).device
     except (RuntimeError, AssertionError) as error:

@@ -10,7 +10,6 @@ from types import ModuleType
 
 import jupytext
 import pytest
-import torch
 from stand_in import DEVICE, stand_in
 
 LESSONS = sorted((Path(__file__).parents[1] / "notebooks").glob("*.py"))
@@ -50,7 +49,7 @@ def test_every_cell_gives_the_same_again_after_all_later_ones(lesson, run):
 
 
 def test_it_runs_where_the_default_device_is_a_gpu(lesson, run, monkeypatch):
-    monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda **_: DEVICE)
+    monkeypatch.setattr("cscl.devices.default_device", lambda: DEVICE)
     with stand_in():
         for source in code_of(lesson):
             run(source)
