@@ -12,6 +12,7 @@ from cscl.plots.memory import before_and_after, memory_weights, one_map, real_di
 from cscl.plots.pretraining import distillation_step, filled_in, inside, vital_signs
 from cscl.plots.scores import effect_bars, published_and_measured, score_bars, score_curves
 from cscl.plots.sleep import sleep_curves, table_one
+from cscl.plots.stored import stored_picture
 from cscl.plots.style import Picture
 from cscl.plots.systems import aha_protocol, aha_system, overview
 from cscl.plots.tables import Table, table
@@ -57,6 +58,7 @@ __all__ = [
     "separation_curve",
     "settling",
     "sleep_curves",
+    "stored_picture",
     "table",
     "table_one",
     "tracking",
