@@ -7,6 +7,10 @@ import numpy as np
 from cscl.classics.interference import HUMAN, Forgetting
 from cscl.classics.semantics import ITEMS, Acquisition, Development
 from cscl.plots.style import GREEN, GREY, LOOKS, PURPLE, Picture, band_over, panels
+from cscl.plots.words import (
+    course,
+    shortened,
+)
 
 LISTS = {"ab": ("First list (AB)", PURPLE, "-"), "ac": ("Second list (AC)", GREEN, "--")}
 
@@ -25,7 +29,17 @@ def ab_ac(result: Forgetting | None = None, title: str = "") -> Picture:
     for ax, heading in zip(axes, ("People (published)", title), strict=False):
         ax.set_xlabel("Trials on the second list")
         ax.set_title(heading, fontsize=11)
-    return figure
+    said = [
+        "Curves of recall while a second list is learnt",
+        f"In people the first list {course(HUMAN['ab'], 0, '%')}, "
+        f"and the second {course(HUMAN['ac'], 0, '%')}",
+    ]
+    if result:
+        said.append(
+            f"{shortened(title, 110) or 'Simulated'}: the first list {course(result.ab, 0, '%')}, "
+            f"and the second {course(result.ac, 0, '%')}"
+        )
+    return figure.described(*said)
 
 
 def differentiation(development: Development, epoch: int) -> Picture:
@@ -44,7 +58,13 @@ def differentiation(development: Development, epoch: int) -> Picture:
     curves.axvline(epoch, color=GREY, linewidth=1)
     curves.set(xlabel="Epoch", ylabel="Mean distance, 95% band", ylim=(0, None))
     curves.legend(frameon=False, loc="lower right", fontsize=9)
-    return figure
+    moment = development.epochs.index(epoch)
+    broad, middle, fine = (development.gap(level)[moment].mean() for level in range(3))
+    return figure.described(
+        f"A grid of distances between {len(ITEMS)} items after {epoch} epochs, and their curves",
+        f"Plants are {broad:.2f} from animals on average, trees from flowers and birds from fish "
+        f"{middle:.2f}, and two of a kind, such as robin and canary, {fine:.2f}",
+    )
 
 
 def newcomer(runs: Mapping[str, Acquisition]) -> Picture:
@@ -62,4 +82,9 @@ def newcomer(runs: Mapping[str, Acquisition]) -> Picture:
     old.axhline(0, color=GREY, linewidth=1)
     old.set(xlabel="Epoch", ylabel="Rise in error", ylim=(-0.3, 2.1))
     old.set_title("What robins and canaries can do", fontsize=11)
-    return figure
+    said = [
+        f"{shortened(name)}: its error {course(run.new)}, and the harm to robins and canaries "
+        + course(run.damage[..., birds].mean(2))
+        for name, run in runs.items()
+    ]
+    return figure.described("Curves of error while a new bird is learnt", *said)

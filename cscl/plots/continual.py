@@ -15,8 +15,15 @@ from cscl.plots.style import (
     Picture,
     band_over,
     panels,
-    shortened,
     show_image,
+)
+from cscl.plots.words import (
+    counted,
+    course,
+    listing,
+    number,
+    shortened,
+    titled,
 )
 
 
@@ -38,7 +45,14 @@ def many_days(curves: Mapping[str, np.ndarray], title: str = "") -> Picture:
     axes[0].set_ylabel("Neocortex's accuracy (%), 95% band")
     axes[0].legend(frameon=False, loc="lower left")
     figure.suptitle(title, fontsize=11, y=1 - 0.08 / figure.get_figheight())
-    return figure
+    said = [
+        f"{shortened(name)}: the known classes' score {course(curve[..., 0].T, 0, '%')}, "
+        f"and the new classes' ends at {number(curve[:, -1, 1].mean(), 0, '%')}"
+        for name, curve in curves.items()
+    ]
+    return figure.described(
+        titled(f"Curves of accuracy over {counted(len(days) - 1, 'night')}", title), *said
+    )
 
 
 def answer(
@@ -54,12 +68,22 @@ def answer(
     names = [shortened(learner.classes[n], 16) for n in best]
     bars.set_yticks(range(len(best)), names, parse_math=False)
     bars.set(xlim=(0, 1), ylim=(4.5, -0.5), xlabel="Probability, if it is one of the known classes")
+    title, limit = "", learner.encoder.stranger
     if familiarity is not None:
-        limit = learner.encoder.stranger
-        bars.set_title(f"Familiarity {familiarity:.2f} (a stranger is below {limit})", fontsize=10)
+        title = f"Familiarity {familiarity:.2f} (a stranger is below {limit})"
+    bars.set_title(title, fontsize=10)
     key = (
         Patch(color=NEOCORTEX, label="In the neocortex"),
         Patch(color=HIPPOCAMPUS, label="Only in the hippocampus"),
     )
     bars.legend(handles=key, frameon=False, loc="lower right", fontsize=9)
-    return figure
+    said = [
+        f"“{shortened(learner.classes[n])}” {number(chance)}, "
+        + ("in the neocortex" if colour == NEOCORTEX else "only in the hippocampus")
+        for n, chance, colour in zip(best, chances, colours, strict=True)
+    ]
+    return figure.described(
+        f"Bars of probability among {counted(len(probabilities), 'class', 'classes')}: "
+        + listing(said[:3]),
+        title,
+    )

@@ -71,7 +71,13 @@ def brain_map(neocortex: str, hippocampus: str, upward: str, downward: str) -> P
     ax.text(7.12, 1.72, downward, ha="left", va="center", fontsize=9.5)
     ax.text(2.1, 3.45, "The brain (schematic)", ha="center", va="center", color="#555555")
     ax.text(6.8, 3.45, "The model", ha="center", va="center", color="#555555")
-    return figure
+    return figure.described(
+        "A diagram of a model beside the brain",
+        f"In the neocortex's place: {neocortex}",
+        f"In the hippocampus's place: {hippocampus}",
+        f"Up to the neocortex: {upward}",
+        f"Down to the hippocampus: {downward}",
+    )
 
 
 def course_map() -> Picture:
@@ -98,7 +104,12 @@ def course_map() -> Picture:
         arrow(ax, [(7.75, y), (8.25, y), (8.25, edge)], GREY)
     ax.text(4.7, 3.0, "SCAM-Net: a fast network and a slow one learn to see", ha="center")
     ax.text(3.9, 0.12, "AHA: an artificial hippocampus", ha="center")
-    return figure
+    first, *middle, last = stops
+    return figure.described(
+        f"A map of the course, with two paths from {first} to {last}",
+        f"SCAM-Net's path is {', '.join(middle[:4])}",
+        f"AHA's path is {', '.join(middle[4:7])}, and then {middle[7]}",
+    )
 
 
 def algorithm_diagram(
@@ -116,7 +127,9 @@ def algorithm_diagram(
         ink = INK if pair in lit else "#AAAAAA"
         ax.text(x, y, label, ha="center", va="center", fontsize=9, color=ink)
     ax.text(4.5, -0.42, caption, ha="center", va="center", fontsize=10.5)
-    return figure
+    paths = [f"{start} to {end}".replace("_", " ") for start, end in ARROWS if (start, end) in lit]
+    which = f"arrows from {', '.join(paths)}" if paths else "only the episode lit"
+    return figure.described(f"A diagram of Algorithm 1, with {which}", caption)
 
 
 def brain(ax: Axes) -> None:

@@ -14,6 +14,12 @@ from cscl.plots.style import (
     panels,
     reference_line,
 )
+from cscl.plots.words import (
+    course,
+    means,
+    number,
+    shortened,
+)
 from cscl.scamnet.experiments.averaging import STEPS, LearningCurves, Tracking
 
 
@@ -42,7 +48,15 @@ def tracking(result: Tracking) -> Picture:
         xticks=(0, 300, 600),
     )
     error.set_title(f"{len(result.hippocampus)} learners", fontsize=11)
-    return figure
+    steps = len(result.truth)
+    fast, slow = result.errors(0, steps)
+    late_fast, late_slow = result.errors(steps - steps // 10, steps)
+    return figure.described(
+        f"Curves of a fast learner and its moving average, chasing a weight for {steps} steps",
+        f"Over the whole run, the root mean square error is {number(fast, 3)} for the Hippocampus "
+        f"and {number(slow, 3)} for the Neocortex",
+        f"Over the last tenth it is {number(late_fast, 3)} and {number(late_slow, 3)}",
+    )
 
 
 def learning(runs: Mapping[str, LearningCurves]) -> Picture:
@@ -69,7 +83,10 @@ def learning(runs: Mapping[str, LearningCurves]) -> Picture:
         ax.set_title(title, fontsize=11)
         ax.legend(frameon=False, loc="upper left")
     axes[0].set_ylabel("Validation accuracy (%)")
-    return figure
+    return figure.described(
+        "Curves of validation accuracy during training",
+        *(f"{shortened(title, 110)}: {_accuracies(curves)}" for title, curves in runs.items()),
+    )
 
 
 def training_history(record: Mapping[str, Any]) -> Picture:
@@ -84,4 +101,18 @@ def training_history(record: Mapping[str, Any]) -> Picture:
     weight.plot(steps, [epoch["learnt_lambda"] for epoch in history], "o-", color=INK, markersize=4)
     weight.set(xlabel="Training episodes", ylabel="λ", ylim=(0, None))
     weight.set_title("The learnt weight of the class token", fontsize=11)
-    return figure
+    return figure.described(
+        f"Two curves over {max(steps, default=0):,} training episodes",
+        f"The Neocortex's validation accuracy {course([e['accuracy'] for e in history], 1, '%')}",
+        f"Lambda, the class token's weight, {course([e['learnt_lambda'] for e in history])}",
+    )
+
+
+def _accuracies(curves: LearningCurves) -> str:
+    fast, slow = (course(means(net), 0, "%") for net in (curves.hippocampus, curves.neocortex))
+    said = f"the Hippocampus {fast}; the Neocortex {slow}"
+    if not curves.neocortex:
+        said = f"a single net {fast}"
+    if stretch := curves.bad_stretch:
+        said += f" (bad labels in episodes {stretch.start} to {stretch.stop})"
+    return said

@@ -8,6 +8,12 @@ from torch import Tensor
 from cscl.data import Episode, ImageSet
 from cscl.data.images import to_unit_range
 from cscl.plots.style import INK, PURPLE, Picture, panels, show_image
+from cscl.plots.words import (
+    counted,
+    listing,
+    shortened,
+    titled,
+)
 
 LETTERS = "ABCDEFGHIJKLMNOPQRST"
 
@@ -20,7 +26,10 @@ def image_row(
     for ax, image, title in zip(axes, images, titles, strict=True):
         show_image(ax, image, title)
     figure.suptitle(heading, fontsize=11, y=0.96, parse_math=False)
-    return figure
+    return figure.described(
+        titled(f"A row of {counted(len(titles), 'image')}", heading),
+        f"Labelled {listing(map(shortened, titles), 8, ', ')}",
+    )
 
 
 def episode_grid(
@@ -64,4 +73,15 @@ def episode_grid(
     ax.set(xlim=(0, columns), ylim=(ways, 0))
     ax.set_axis_off()
     figure.suptitle(heading, fontsize=11, y=1 - 0.12 / figure.get_figheight(), parse_math=False)
-    return figure
+    return figure.described(
+        titled("A grid of images", heading),
+        f"Each of {counted(ways, 'row')} is a class, with {counted(shots, 'example')} "
+        f"and {counted(query.shape[1], 'query', 'queries')}",
+        "" if answers is None else _marks((answers == episode.targets).view(ways, -1)),
+    )
+
+
+def _marks(right: Tensor) -> str:
+    """`right` is (classes, queries)."""
+    rows = [f"{letter} {int(row.sum())}" for letter, row in zip(LETTERS, right, strict=False)]
+    return f"Right answers by row: {listing(rows, 10, ', ')}"

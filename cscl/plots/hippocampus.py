@@ -12,6 +12,15 @@ from cscl.aha.experiments.completion import Settling
 from cscl.aha.experiments.separation import Pairs, expected_overlap
 from cscl.plots.diagrams import arrow, canvas
 from cscl.plots.style import GREY, HIPPOCAMPUS, INK, NEOCORTEX, Picture, panels, picture, show_image
+from cscl.plots.words import (
+    correlation,
+    counted,
+    ink_in,
+    listing,
+    number,
+    shortened,
+    titled,
+)
 
 
 def morph_codes(morph: Percepts, pairs: Pairs, step: int) -> Picture:
@@ -60,7 +69,12 @@ def morph_codes(morph: Percepts, pairs: Pairs, step: int) -> Picture:
     )
     ax.spines[["top", "right"]].set_visible(False)
     ax.legend(frameon=False, fontsize=9, loc="upper right", borderaxespad=0)
-    return figure
+    return figure.described(
+        f"A character and its {share[step]:.0f}% morph into another, with their features and codes",
+        f"The features' cosine is {number(pairs.similarity[step])}, "
+        f"and the codes' overlap is {number(pairs.overlap[step])}",
+        f"Of the first code's {first.sum():.0f} units, the second has {first @ second:.0f}",
+    )
 
 
 def separation_curve(pairs: Pairs) -> Picture:
@@ -86,7 +100,17 @@ def separation_curve(pairs: Pairs) -> Picture:
     ax.set(xlabel="Input similarity (cosine)", ylabel="Code overlap", ylim=(-0.03, 1.03))
     ax.set_title(f"{active} of {units:,} units fire", fontsize=11)
     ax.legend(frameon=False, loc="upper left")
-    return figure
+    near = {level: (pairs.similarity - level).abs() <= 0.05 for level in (0.5, 0.7, 0.9)}
+    said = [
+        f"{number(pairs.overlap[chosen].mean())} at {level}"
+        for level, chosen in near.items()
+        if chosen.any()
+    ]
+    return figure.described(
+        f"A scatter plot of code overlap against input similarity, where {active} of {units:,} "
+        "units fire",
+        f"Mean overlap, by similarity: {listing(said)}" * bool(said),
+    )
 
 
 def settling(result: Settling, step: int) -> Picture:
@@ -111,7 +135,13 @@ def settling(result: Settling, step: int) -> Picture:
     ax.locator_params(nbins=4)
     ax.spines[["top", "right"]].set_visible(False)
     ax.legend(frameon=False, fontsize=9, loc="lower right", bbox_to_anchor=(1, 0.97))
-    return figure
+    return figure.described(
+        f"A stored picture, a cue with {result.wrong[0]} of {len(result.target)} pixels wrong, "
+        f"and its recall at step {step}, with {result.wrong[step]} wrong",
+        f"The energy is {number(result.energy[step], 1)}, against the stored picture's "
+        f"{number(result.target_energy, 1)}",
+        f"By step {len(result.states) - 1}, it has {result.wrong[-1]} wrong",
+    )
 
 
 def circuit(
@@ -165,7 +195,15 @@ def circuit(
     for x, colour in ((3.2, NEOCORTEX), (5.05, HIPPOCAMPUS), (6.9, HIPPOCAMPUS)):
         arrow(page, [(x, 1.1), (x + 0.57, 1.1)], colour)
     page.text(4.5, 0.15, verdict, ha="center", fontsize=11, parse_math=False)
-    return figure
+    damage = "no lesion" if lesion == "none" else f"the {lesion} lesioned"
+    return figure.described(
+        f"A diagram of one character's way through AHA, with {damage}",
+        f"CA3 recovers {int((code * recall.pattern[0] > 0.5).sum())} of the {code.sum():.0f} units "
+        "in the stored code",
+        f"The drawing's correlation with the cue is {correlation(studied.ink[0], cue.ink[0])}, "
+        f"and with CA1's redrawing {correlation(studied.ink[0], recall.image[0])}",
+        shortened(verdict, 110),
+    )
 
 
 def ink_rows(rows: Mapping[str, Tensor], heading: str = "") -> Picture:
@@ -187,7 +225,7 @@ def ink_rows(rows: Mapping[str, Tensor], heading: str = "") -> Picture:
     ax.set_xticks([])
     ax.spines[:].set(visible=True, color=GREY)
     ax.set_title(heading, fontsize=11, parse_math=False)
-    return figure
+    return figure.described(titled(f"Rows of {counted(count, 'character')}", heading), ink_in(rows))
 
 
 def _features(ax: Axes, features: Tensor, title: str = "") -> None:

@@ -18,6 +18,14 @@ from cscl.plots.style import (
     panels,
     reference_line,
 )
+from cscl.plots.words import (
+    course,
+    number,
+    shortened,
+    titled,
+)
+
+WHEN = [f"epoch {epoch}" for epoch in EPOCHS]
 
 
 def gradient(model: TwoTraces, ages: Sequence[int]) -> Picture:
@@ -37,7 +45,14 @@ def gradient(model: TwoTraces, ages: Sequence[int]) -> Picture:
     for ax, title in ((traces, "One memory"), (scores, "Simulated animals")):
         ax.set_title(title, fontsize=11)
         ax.legend(frameon=False, loc="upper right")
-    return figure
+    days = [f"day {age}" for age in ages]
+    intact, lesioned = (course(groups[name], 0, "%", days) for name in ("Intact", "Lesioned"))
+    return figure.described(
+        f"Curves of a memory over {max(ages)} days, and of a lesion experiment",
+        f"The hippocampal trace {course(h)}, and the neocortical one {course(c)}",
+        f"From the newest memory to the oldest, the intact score {intact}, "
+        f"and the lesioned score {lesioned}",
+    )
 
 
 def replay_errors(runs: Mapping[str, Consolidation]) -> Picture:
@@ -53,7 +68,12 @@ def replay_errors(runs: Mapping[str, Consolidation]) -> Picture:
         ax.set_title(title, fontsize=11)
     axes[0].set_ylabel("Squared error, 95% band")
     axes[0].legend(frameon=False, loc="upper left")
-    return figure
+    said = [
+        f"{shortened(title)}: on new examples it {course(run.generalisation, at=WHEN)}, "
+        f"and on stored ones it ends at {number(run.memory[-1].mean())}"
+        for title, run in runs.items()
+    ]
+    return figure.described(f"Curves of squared error over {EPOCHS[-1]:,} epochs of replay", *said)
 
 
 def after_a_lesion(run: Consolidation, title: str) -> Picture:
@@ -81,7 +101,12 @@ def after_a_lesion(run: Consolidation, title: str) -> Picture:
     _logarithmic(memory)
     _logarithmic(new)
     figure.suptitle(title, fontsize=11, y=1 - 0.08 / figure.get_figheight())
-    return figure
+    return figure.described(
+        titled(f"Curves over {EPOCHS[-1]:,} epochs", title),
+        f"The intact memory score {course(run.memory_score(False), 0, '%')}, and with the notebook "
+        f"removed it {course(run.memory_score(True), 0, '%')}",
+        f"The error on new examples {course(run.generalisation, at=WHEN)}",
+    )
 
 
 def _logarithmic(ax: Axes) -> None:

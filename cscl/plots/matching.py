@@ -17,8 +17,16 @@ from cscl.plots.style import (
     panels,
     picture,
     reference_line,
-    shortened,
     show_image,
+)
+from cscl.plots.words import (
+    course,
+    hottest,
+    listing,
+    means,
+    number,
+    shortened,
+    titled,
 )
 from cscl.scamnet.examples import Explanation
 from cscl.scamnet.experiments.collapse import Collapse
@@ -39,7 +47,7 @@ def heat_maps(
 
     The panels share one colour scale, unless `rescale` gives each its own. `truth` is framed.
     """
-    count = len(matches.support)
+    count, names = len(matches.support), names or LETTERS
     side = min(2.3, 7.9 / count)
     size = (side * count + 1.1, 1.6 * side + 0.8 + 0.3 * bool(heading))
     figure, axes = panels(
@@ -48,7 +56,7 @@ def heat_maps(
     figure.subplots_adjust(wspace=0.06, hspace=0.3)
     shares = 100 * matches.shares / (matches.shares.amax((1, 2), keepdim=True) if rescale else 1)
     for n, (above, below) in enumerate(zip(axes[:count], axes[count:], strict=True)):
-        name = (names or LETTERS)[n]
+        name = shortened(names[n], 18)
         frame = GREEN if n == truth else GREY
         show_image(above, matches.support[n], name + " (right answer)" * (n == truth), frame)
         # A photograph is paled, so that the only colour in the panel is the heat.
@@ -65,15 +73,27 @@ def heat_maps(
     scale = figure.add_axes((1 - 0.88 / size[0], 0.06, 0.12 / size[0], 0.72))
     label = "Match (% of the panel's best)" if rescale else "Patch's share of Eq. 2 (%)"
     figure.colorbar(heat, scale, label=label)
-    figure.suptitle(heading, fontsize=11, y=1 - 0.1 / size[1], parse_math=False)
-    return figure
+    figure.suptitle(
+        shortened(heading, 12 * count + 12), fontsize=11, y=1 - 0.1 / size[1], parse_math=False
+    )
+    chances = captions or [f"p = {number(chance)}" for chance in matches.probabilities]
+    order = range(count) if captions else matches.probabilities.argsort(descending=True).tolist()
+    said = [
+        f"{shortened(names[n], 30)}: {chances[n]}, hottest at {hottest(shares[n])}" for n in order
+    ]
+    return figure.described(
+        titled("Heat maps of a query against each class", heading),
+        listing(said, 5),
+        f"The hottest patch holds {number(100 * matches.shares.max(), 1, '%')} of all the evidence",
+        "" if truth is None else f"The right answer is {shortened(names[truth], 30)}",
+    )
 
 
 def explanation(result: Explanation, heading: str = "") -> Picture:
     """The likeliest classes' nearest examples, and where the image matches each."""
-    names = [shortened(label, 18) for label in result.classes]
+    names = [str(label) for label in result.classes]
     captions = [f"p = {chance:.2f}" for chance in result.probabilities]
-    return heat_maps(result.matches, names, heading=shortened(heading, 40), captions=captions)
+    return heat_maps(result.matches, names, heading=heading, captions=captions)
 
 
 def collapse_curves(collapse: Collapse) -> Picture:
@@ -98,7 +118,11 @@ def collapse_curves(collapse: Collapse) -> Picture:
     ax.set(xlabel="Training steps", ylabel="Distractor decides (% of trials)", ylim=(0, 100))
     ax.set_title("A familiar distractor takes over (bands: 95% intervals)", fontsize=11)
     ax.legend(frameon=False, loc="lower right")
-    return figure
+    trained, new = (course(means(collapse.captured(kind)), 0, "%") for kind in ("trained", "new"))
+    return figure.described(
+        f"Curves of how often a distractor decides, over {collapse.steps[-1]:,} training steps",
+        f"For one from a training class the share {trained}, and from a new class it {new}",
+    )
 
 
 def collapse_trial(collapse: Collapse, kind: str, step: int, trial: int) -> Picture:
@@ -132,4 +156,10 @@ def collapse_trial(collapse: Collapse, kind: str, step: int, trial: int) -> Pict
         ylabel="Distance to same distractor",
     )
     ax.set_title(f"Below the line: {collapse.captured(kind)[moment]:.0f}%", fontsize=10)
-    return figure
+    return figure.described(
+        f"One trial's pages after {step} training steps, and a scatter plot of {len(x)} trials",
+        f"The query is {x[trial]:.3g} from the page with its new character and {y[trial]:.3g} from "
+        f"the page with its distractor, so the {('character', 'distractor')[nearer]} decides",
+        f"A distractor from a {'training' if kind == 'trained' else 'new'} class decides "
+        f"{collapse.captured(kind)[moment].mean:.0f}% of the trials",
+    )

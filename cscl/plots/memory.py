@@ -7,6 +7,12 @@ from matplotlib.axes import Axes
 from torch import Tensor
 
 from cscl.plots.style import CLASS_COLOURS, CLASS_MARKERS, GREEN, GREY, INK, SKY, Picture, panels
+from cscl.plots.words import (
+    counted,
+    listing,
+    number,
+    shortened,
+)
 from cscl.scamnet.experiments.regulation import Regulation
 from cscl.scamnet.memory import effective_shots
 
@@ -21,7 +27,11 @@ def memory_weights(weights: Tensor) -> Picture:
         f"Examples seen: {len(weights)}.  Effective shots: {effective_shots(weights):.2f}",
         fontsize=11,
     )
-    return figure
+    return figure.described(
+        f"Bars of each example's share of the memory, after {counted(len(weights), 'example')}",
+        f"The oldest has {number(weights[0])} and the newest {number(weights[-1])}",
+        f"That is worth {effective_shots(weights):.2f} effective shots",
+    )
 
 
 def before_and_after(maps: Mapping[str, Regulation], method: str = "t-SNE") -> Picture:
@@ -37,7 +47,10 @@ def before_and_after(maps: Mapping[str, Regulation], method: str = "t-SNE") -> P
         f"Axes: {method} coordinates, shared within a column. Colour and shape: class.",
         fontsize=9,
     )
-    return figure
+    return figure.described(
+        f"{method} maps of each class's tokens, before and after regulation",
+        f"Share of variance left on the map: {_variances(maps)}",
+    )
 
 
 def one_map(tokens: Regulation, points: Regulation, method: str) -> Picture:
@@ -53,7 +66,12 @@ def one_map(tokens: Regulation, points: Regulation, method: str) -> Picture:
         f"{tokens.variance_left():.2f} in the full space",
         fontsize=11,
     )
-    return figure
+    return figure.described(
+        f"Two {method} maps of the tokens of {tokens.before.shape[1]} classes, before and after "
+        "regulation",
+        f"The share of variance left is {number(points.variance_left())} on the map, "
+        f"and {number(tokens.variance_left())} in the full space",
+    )
 
 
 def real_distances(tasks: Mapping[str, Regulation]) -> Picture:
@@ -94,7 +112,15 @@ def real_distances(tasks: Mapping[str, Regulation]) -> Picture:
     )
     ax.set(ylabel="Distance from class centre\n(1 = root mean square before)", ylim=(0, None))
     ax.legend(frameon=False, ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1), markerscale=2)
-    return figure
+    return figure.described(
+        "Dots for each token's real distance from its class's centre, before and after regulation",
+        f"Share of variance left: {_variances(tasks)}",
+        "Theory gives a third for any noise",
+    )
+
+
+def _variances(tasks: Mapping[str, Regulation]) -> str:
+    return listing(f"{shortened(k)}, {number(task.variance_left())}" for k, task in tasks.items())
 
 
 def _pair(before: Axes, after: Axes, points: Regulation) -> None:

@@ -18,6 +18,13 @@ from cscl.plots.style import (
     reference_line,
     show_image,
 )
+from cscl.plots.words import (
+    correlation,
+    counted,
+    number,
+    shortened,
+    titled,
+)
 from cscl.scamnet.experiments.inside import Inside
 from cscl.scamnet.pretraining import Vitals
 from cscl.scamnet.pretraining.masking import pixel_masks
@@ -30,10 +37,18 @@ def filled_in(
 ) -> Picture:
     """Images (B, C, S, S) with masks (B, G, G). With `filled`, also the redrawing and the truth."""
     rows = {"Shown": _veiled(images, masks)}
+    hidden, outcome = pixel_masks(masks, images.shape[-1] // masks.shape[-1]), ""
     if filled is not None:
-        hidden = pixel_masks(masks, images.shape[-1] // masks.shape[-1])
         rows |= {"Redrawn": torch.where(hidden, filled * TINT, filled), "Original": images}
-    return _strips(rows, title)
+        under = hidden.expand_as(images)
+        if under.any():
+            likeness = correlation(filled[under], images[under])
+            outcome = f"Under the masks, the redrawing's correlation with the truth is {likeness}"
+    return _strips(rows, title).described(
+        titled(counted(len(images), "masked image"), title),
+        f"On average, {masks.sum() / len(masks):.1f} of {masks[0].numel()} patches are covered",
+        outcome,
+    )
 
 
 def inside(networks: Mapping[str, Inside]) -> Picture:
@@ -59,7 +74,16 @@ def inside(networks: Mapping[str, Inside]) -> Picture:
         for ax, (label, row) in zip(axes[column :: len(networks)], rows.items(), strict=True):
             _strip(ax, row, label * (column == 0))
         axes[column].set_title(name, fontsize=11, parse_math=False)
-    return figure
+    said = [
+        f"{shortened(name)}: neighbouring patches' colours have correlation "
+        f"{correlation(seen.colours[..., 1:], seen.colours[..., :-1])}, and the most attended "
+        f"patch gets {number(100 * seen.attention.amax((1, 2)).mean(), 1, '%')}"
+        for name, seen in networks.items()
+    ]
+    return figure.described(
+        f"{counted(count, 'image')}, with patch tokens as colours and the class token's attention",
+        *said,
+    )
 
 
 def distillation_step(
@@ -72,6 +96,7 @@ def distillation_step(
     figure, axes = panels(2, 2, (9, 4.5), (0.1, 1.15, 0.2, 0.35), width_ratios=(1, 4.5))
     figure.subplots_adjust(wspace=0.25, hspace=0.45)
     shown = views[0], views[1] if mask is None else _veiled(views[1:], mask[None])[0]
+    said = []
     for row, (name, colour) in enumerate((("Teacher", GREEN), ("Student", PURPLE))):
         show_image(axes[2 * row], shown[row], f"{name}'s view")
         ax, drawn = axes[2 * row + 1], bars[row]
@@ -79,12 +104,21 @@ def distillation_step(
             ax.set_axis_off()
             continue
         label, values = drawn
+        said.append(
+            f"the {name.lower()}'s {label.lower()} is highest for prototype "
+            f"{int(values.argmax())}, at {number(values.max())}"
+        )
         ax.vlines(range(len(values)), 0, values.tolist(), color=colour, linewidth=5)
         ax.set(ylabel=label, xlabel="Prototype" * (row == 1 or bars[1] is None))
         if label == "Probability":
             ax.set_ylim(0, 1)
     figure.text(0.5, 0.07, caption, ha="center", va="center", fontsize=10.5)
-    return figure
+    return figure.described(
+        f"Two views of a drawing, with {0 if mask is None else int(mask.sum())} of the student's "
+        "patches hidden",
+        f"In the bars, {', and '.join(said)}" * bool(said),
+        caption,
+    )
 
 
 def vital_signs(runs: Mapping[str, Sequence[Vitals]], prototypes: int, steps: int) -> Picture:
@@ -99,7 +133,19 @@ def vital_signs(runs: Mapping[str, Sequence[Vitals]], prototypes: int, steps: in
         ax.set_title(title, fontsize=11)
     reference_line(axes[1], math.log(prototypes), "uniform")
     figure.legend(*axes[0].get_legend_handles_labels(), frameon=False, ncols=4, loc="lower center")
-    return figure
+    return figure.described(
+        "Curves of loss, entropy and information in nats, where a uniform answer's entropy is "
+        f"{math.log(prototypes):.2f}",
+        *(f"{shortened(name)}: {_last_signs(run)}" for name, run in runs.items()),
+    )
+
+
+def _last_signs(run: Sequence[Vitals]) -> str:
+    if not run:
+        return "no steps yet"
+    signs = {name: getattr(run[-1], name) for name in ("loss", "entropy", "information")}
+    known = [f"{name} {number(value)}" for name, value in signs.items() if value is not None]
+    return f"{', '.join(known)} at step {len(run)}"
 
 
 def _veiled(images: Tensor, masks: Tensor) -> Tensor:

@@ -1,6 +1,9 @@
 """Accuracies with their 95% intervals, as bars or as curves."""
 
 from collections.abc import Mapping, Sequence
+from statistics import fmean
+
+import numpy as np
 
 from cscl.estimates import Estimate
 from cscl.plots.style import (
@@ -14,6 +17,15 @@ from cscl.plots.style import (
     band,
     panels,
     reference_line,
+)
+from cscl.plots.words import (
+    course,
+    interval,
+    listing,
+    means,
+    number,
+    shortened,
+    titled,
 )
 
 
@@ -36,7 +48,11 @@ def score_bars(
     ax.set(xlim=(0, 100), xlabel=label)
     ax.invert_yaxis()
     figure.suptitle(title, fontsize=11, y=1 - 0.1 / figure.get_figheight(), parse_math=False)
-    return figure
+    return figure.described(
+        titled(f"Bars of {measure.lower()} in percent", title),
+        _ranked(scores),
+        f"Chance is {chance:g}" if chance else "",
+    )
 
 
 def effect_bars(
@@ -64,7 +80,12 @@ def effect_bars(
         bbox_to_anchor=(0.5, 1 - 0.3 / figure.get_figheight()),
     )
     figure.suptitle(title, fontsize=11, y=1 - 0.1 / figure.get_figheight(), parse_math=False)
-    return figure
+    said = [
+        f"{shortened(name)}: {interval(effect, 2)} here"
+        + (f", {published[name]:.2f} published" if name in published else "")
+        for name, effect in effects.items()
+    ]
+    return figure.described(titled("Changes in accuracy, in points", title), listing(said))
 
 
 def published_and_measured(
@@ -86,7 +107,12 @@ def published_and_measured(
         for place, value in enumerate(values):
             ax.annotate(f"{value:.2f}", (place, value), (7, -14), textcoords="offset points")
     axes[0].set_ylabel("5-way 1-shot accuracy (%)")
-    return figure
+    theirs, ours = (title.replace("\n", ", ") for title in titles)
+    return figure.described(
+        f"Two lines of accuracy in percent, through: {listing(map(shortened, names))}",
+        f"{theirs}: {listing(map(number, published))}",
+        f"{ours}: {listing(interval(score, 2) for score in measured)}",
+    )
 
 
 def score_curves(
@@ -110,4 +136,25 @@ def score_curves(
     ax.set_ylim(max(-2, ax.get_ylim()[0]), min(102, ax.get_ylim()[1]))
     ax.set_title(title, fontsize=11, parse_math=False)
     figure.legend(frameon=False, loc="lower center", ncols=len(curves), columnspacing=1)
-    return figure
+    places = [f"{value:g}" if isinstance(value, float) else shortened(value) for value in x]
+    digits = 1 if "%" in measure else 2
+    said = [
+        f"“{shortened(name)}” {course(means(scores), digits, at=places)} "
+        f"(mean {number(fmean(means(scores)), digits)})"
+        for name, scores in curves.items()
+    ]
+    return figure.described(
+        titled("Curves", title),
+        f"{measure} against “{shortened(xlabel)}”, from {places[0]} to {places[-1]}",
+        listing(said, len(CLASS_COLOURS)),
+        f"Chance is {chance:g}" if chance else "",
+    )
+
+
+def _ranked(scores: Mapping[str, Estimate], most: int = 8) -> str:
+    """Every score in its order or, if they are too many, the highest and the lowest."""
+    said = {name: f"{shortened(name)}: {interval(score)}" for name, score in scores.items()}
+    if len(scores) <= most:
+        return listing(said.values(), most)
+    order = sorted(scores, key=lambda name: np.nan_to_num(scores[name].mean))
+    return f"Of {len(scores):,}, the highest is {said[order[-1]]}, and the lowest {said[order[0]]}"

@@ -8,6 +8,12 @@ import numpy as np
 from cscl.aha.experiments.consolidation import CHECK_EVERY
 from cscl.estimates import Estimate
 from cscl.plots.style import GREEN, INK, NEOCORTEX, PURPLE, SKY, Picture, band, panels
+from cscl.plots.words import (
+    course,
+    listing,
+    number,
+    shortened,
+)
 
 ROWS = {
     "frozen": "Frozen",
@@ -33,7 +39,12 @@ def sleep_curves(nights: Mapping[str, np.ndarray]) -> Picture:
         ax.set_title(title, fontsize=11)
     axes[0].set_ylabel("Accuracy (%), 95% band")
     axes[-1].legend(frameon=False, loc="lower right")
-    return figure
+    said = [
+        f"{shortened(title, 110)}: the old classes' score {course(curves[..., 0].T, 0, '%')}, "
+        f"and the new class's {course(curves[..., 1].T, 0, '%')}"
+        for title, curves in nights.items()
+    ]
+    return figure.described("Curves of accuracy during sleep", *said)
 
 
 def table_one(
@@ -63,4 +74,20 @@ def table_one(
         ax.set(ylabel=label, ylim=(0, 105))
         ax.set_xticks(range(len(ROWS)), list(ROWS.values()))
     axes[0].legend(frameon=False, ncols=2, loc="lower center", bbox_to_anchor=(0.5, 1), fontsize=9)
-    return figure
+    said = [
+        f"{shortened(name)}: {_stages(result)}"
+        for name, result in {**results, "Published": published}.items()
+    ]
+    return figure.described("Bars of accuracy in percent, on a new class and on all classes", *said)
+
+
+def _stages(result: Mapping[str, Any]) -> str:
+    columns = {"novel": "new", "all": "all"}
+    return listing(
+        f"{ROWS[row].splitlines()[0].lower()}, "
+        + ", ".join(
+            f"{v} {number(result[row][k], 0)}" for k, v in columns.items() if k in result[row]
+        )
+        for row in ("fine_tuned", "short_term", "long_term")
+        if row in result
+    )

@@ -14,6 +14,7 @@ from torch import Tensor
 
 from cscl.data.images import to_unit_range
 from cscl.estimates import Estimate
+from cscl.plots.words import sentences
 
 # Okabe and Ito's colour-blind-safe palette. The first two are kept for the two systems.
 HIPPOCAMPUS, NEOCORTEX = "#D55E00", "#0072B2"
@@ -29,8 +30,9 @@ class Picture(Figure):
     description = ""  # what it shows, with the numbers that matter, for those who cannot see it
     _folded = False
 
-    def described(self, description: str) -> Self:
-        self.description = description
+    def described(self, description: str, *more: str) -> Self:
+        """Several parts are joined as sentences."""
+        self.description = sentences(description, *more) if more else description
         return self
 
     def folded(self) -> Self:
@@ -96,11 +98,6 @@ def show_image(ax: Axes, image: Tensor, title: str = "", frame: str = GREY) -> N
         scalex=False,
         scaley=False,
     )
-
-
-def shortened(text: object, most: int) -> str:
-    """A user's name for something, cut to fit."""
-    return str(text) if len(str(text)) <= most else str(text)[: most - 1] + "…"
 
 
 def band(

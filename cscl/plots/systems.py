@@ -7,6 +7,9 @@ from torch import Tensor
 
 from cscl.plots.diagrams import arrow, box, brain, canvas
 from cscl.plots.style import GREY, HIPPOCAMPUS, INK, NEOCORTEX, Picture
+from cscl.plots.words import (
+    ink_in,
+)
 
 
 def overview(shown: Mapping[str, Tensor], produced: Mapping[str, Tensor]) -> Picture:
@@ -21,7 +24,10 @@ def overview(shown: Mapping[str, Tensor], produced: Mapping[str, Tensor]) -> Pic
             left = 6 + 0.82 * column
             extent = (left, left + 0.78, top - 0.8, top - 0.02)
             page.imshow(image, shades, vmin=0, vmax=1, extent=extent, interpolation="bicubic")
-    return figure
+    return figure.described(
+        "A brain, with a slow neocortex and a fast hippocampus, beside rows of characters",
+        ink_in({**shown, **produced}),
+    )
 
 
 def aha_system() -> Picture:
@@ -63,7 +69,12 @@ def aha_system() -> Picture:
         ax.text(x, y, text, va="center", fontsize=9)
     ax.text(8.75, 2.9, "Only now does\nthe classifier learn.", ha="center", va="center")
     ax.text(0.25, 0.15, "Blue: the long-term memory, or neocortex.", color=NEOCORTEX, fontsize=9)
-    return figure
+    return figure.described(
+        "A diagram of AHA in three phases. In study, a frozen encoder's features and a label go "
+        "to the hippocampus. In recall, its label is mixed with the classifier's answer. In sleep, "
+        "random cues make it recall images and labels, which pass round a big loop and teach the "
+        "classifier."
+    )
 
 
 def aha_protocol() -> Picture:
@@ -86,4 +97,5 @@ def aha_protocol() -> Picture:
             box(ax, (x, 0.8), (1.7, 0.5), f"Test: {test.lower()}", GREY)
     note = "Every test is on held-out drawings: 3 of each known class, and 19 of the new one."
     ax.text(5.25, 0.2, note, ha="center")
-    return figure
+    said = [text + f" (test: {test.lower()})" * bool(test) for text, _, test in steps]
+    return figure.described(f"A diagram of {len(steps)} steps", *said, note)

@@ -11,6 +11,10 @@ from matplotlib.textpath import text_to_path
 
 from cscl.plots.diagrams import canvas, tint
 from cscl.plots.style import GREEN, GREY, INK, Picture
+from cscl.plots.words import (
+    listing,
+    titled,
+)
 
 NOT_RUN, NOT_GIVEN = "not run", "not given"
 LINE, GAP = 0.3, 0.28  # inches
@@ -54,7 +58,16 @@ def table(contents: Table) -> Picture:
                 ax.text(left, y - LINE / 2, cell, va="center", style=style, color=ink)
         y -= LINE
     ax.text(0.25, y - 0.1, "\n".join(note), va="top", fontsize=8.5, color="#444444")
-    return figure
+    return figure.described(
+        titled("A table", contents.title),
+        f"Columns: {', '.join(filter(None, contents.header))}",
+        f"Published: {_read_out(contents.published)}",
+        f"Measured here: {_read_out(contents.measured)}",
+    )
+
+
+def _read_out(rows: Sequence[Sequence[str]]) -> str:
+    return listing(", ".join(cell or "blank" for cell in row) for row in rows)
 
 
 def _inches(text: str) -> float:
