@@ -44,8 +44,8 @@ plots.image_row(drawings[:, 0], "ABCDEF", "A network will know A to E. Then it w
 # ten drawings of each. We test it on drawings that it has never seen.
 
 # %%
-learner = cscl.ContinualLearner()
-features = learner.perceive(drawings.flatten(0, 1)).features.view(6, 20, -1)
+encoder = aha.load_encoder("characters")
+features = encoder.read(drawings.flatten(0, 1)).features.view(6, 20, -1)
 labels = torch.arange(6)[:, None].expand(6, 20)
 test_features, test_labels = features[:, 10:].flatten(0, 1), labels[:, 10:].flatten()
 
@@ -77,22 +77,35 @@ answers = {}
 for steps in (0, 2, 4, 6, 8, 10, 12, 15, 20, 40):
     changed = teach(copy.deepcopy(network), features[5, :1], labels[5, :1], steps)
     answers[steps] = changed(test_features).argmax(1)
-assert (answers[40] == test_labels)[:50].float().mean() < 0.5
+assert (answers[40] == test_labels)[:50].float().mean() < 0.5  # A to E have suffered
 grid = torch.stack(images.catalogue.members)
 episode = data.Episode(torch.arange(6), support=grid[:, :1], query=grid[:, 10:].flatten())
 
 # %% [markdown]
-# **Predict first.** As the network practises F, what happens to A to E? Drag the slider back to 0,
-# and then forwards. Each row shows one example (*Support*), and then the ten test drawings
-# (*Queries*).
+# **Predict first.** Forty steps on F will harm A to E. Will the mistakes be scattered, or will they
+# have something in common? Decide, and then press *Show the picture*. Each row has one example
+# (*Support*), and then the ten test drawings (*Queries*). Drag the slider to watch it happen.
 
 # %%
 widgets.forgetting_explorer(images, episode, answers)
 
+# %% [markdown] tags=["answer"]
+# <details><summary>Check your prediction</summary>
+#
+# They are all the same mistake. It learns F by calling nearly everything F, because nothing in its
+# training said not to.
+#
+# </details>
+
+# %% tags=["answer"] jupyter={"source_hidden": true}
+# Checks the answer above.
+assert set(answers[40][answers[40] != test_labels].tolist()) == {5}
+assert (answers[40] == 5).float().mean() > 0.8
+
 # %% [markdown]
-# It learns F by calling nearly everything F. Nothing in its training said not to. This is
-# **catastrophic interference**. You may find a lucky number of steps in between, but you could
-# find it only by testing on the old drawings, which are gone.
+# Losing the old while learning the new is **catastrophic interference**. You may find a lucky
+# number of steps in between, but you could find it only by testing on the old drawings, which are
+# gone.
 #
 # ## 3. Mend it
 #
@@ -107,11 +120,13 @@ widgets.forgetting_explorer(images, episode, answers)
 # The network sees no old drawing.
 
 # %%
+learner = cscl.ContinualLearner(encoder)
 learner.fit(drawings[:5, :10].flatten(0, 1), sorted("ABCDE" * 10))  # for the drawing pad below
 learner.study(drawings[5, :1], "F")  # one look
 config = aha.ReplayConfig()
-(replay,) = aha.dream(learner.hippocampus, learner.encoder, 50, config, learner.generator)
+(replay,) = aha.dream(learner.hippocampus, encoder, 50, config, learner.generator)
 
+torch.manual_seed(0)
 noise = nn.functional.normalize(torch.randn(250, 256))
 x = torch.cat([replay.features, noise])
 y = torch.cat([replay.labels.argmax(1), network(noise).argmax(1)])
@@ -126,11 +141,27 @@ plots.episode_grid(images, episode, mended, f"Old characters: {old:.0%} right. N
 # This time it knows all six. The hippocampus kept F available, and the mixing protected A to E.
 # `learner` has both systems built in, and it will learn from you.
 #
-# **Predict first.** How few strokes can you get away with? Invent a character, draw it in the
-# square, name it and press *Teach*. Then draw it again, less carefully, and ask *What is it?*
+# **Predict first.** Its encoder has never met a character of yours. Will one drawing be enough?
+# Invent a character, draw it in the square, name it and press *Teach*. Then draw it again, less
+# carefully, and ask *What is it?* With no mouse, use *Zigzag*, *Spiral* and *Ladder*. What you teach
+# is saved beside this lesson, and is still there after a restart.
 
 # %%
-widgets.teaching_pad(learner, first=drawings[5, 15])
+widgets.teaching_pad(learner, first=drawings[5, 15], keep="my-first-learner.safetensors")
+
+# %% [markdown] tags=["answer"]
+# <details><summary>Check your prediction</summary>
+#
+# It usually is. The encoder learnt from other alphabets what changes from one drawing of a character
+# to the next, so the hippocampus has only to remember one list of 256 numbers.
+#
+# </details>
+
+# %% tags=["answer"] jupyter={"source_hidden": true}
+# Checks the answer above.
+pupil = cscl.ContinualLearner(encoder).fit(drawings[:, :10].flatten(0, 1), labels[:, :10].flatten())
+pupil.study(widgets.sample_drawings(seed=0), [6, 7, 8])
+assert all(pupil.predict(widgets.sample_drawings(seed)) == [6, 7, 8] for seed in range(1, 6))
 
 # %% [markdown]
 # ## 4. The course
@@ -142,6 +173,9 @@ widgets.teaching_pad(learner, first=drawings[5, 15])
 plots.course_map()
 
 # %% [markdown]
+# To save any figure, call its own `savefig`, as in `plots.course_map().savefig("map.svg")`.
+# (Matplotlib's `plt.savefig` would write a blank page.) A widget has buttons for this.
+#
 # Each lesson takes under an hour. Its `assert` lines check, on your machine, what the text claims.
 # Its exercises check themselves: replace the `...`, and run the cell with Shift+Enter. Try these
 # two if you have another minute.

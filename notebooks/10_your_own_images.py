@@ -23,9 +23,8 @@
 # - show that easy data can hide forgetting, and build a neocortex that does not care about order;
 # - save a learner, and label your own pictures from a folder of examples.
 #
-# You need lesson 08 (replay), and lesson 02 for the last section. Allow 55 minutes, and have a
-# mouse or a touch screen to hand. *Run → Run All Cells* takes under a minute. The `assert` lines
-# check, on your machine, what the text claims.
+# You need lesson 08 (replay), and lesson 02 for the last section. Allow 55 minutes. *Run → Run
+# All Cells* takes under a minute. The `assert` lines check, on your machine, what the text claims.
 
 # %%
 import tempfile
@@ -61,23 +60,43 @@ drawings = images.by_class()[:, :10]  # (classes, writers, 1, 52, 52)
 # characters, so that it has something to confuse yours with.
 
 # %%
-learner = cscl.ContinualLearner(model="characters")
+learner = cscl.ContinualLearner(model="characters", device="cpu")  # beside our own tensors
 learner.fit(drawings[:5, :8].flatten(0, 1), sorted("ABCDE" * 8))
 plots.image_row(drawings[:5, 0], "ABCDE", "What the neocortex knows to begin with")
 
 # %% [markdown]
 # 1. Draw a character in the square, type a name, and press **Teach**. Do this for two or three
-#    characters. You can upload a picture of one instead, of up to 10 MB. **Forget this name**
-#    takes a mistake back.
+#    characters. You can also upload pictures of them, such as photographs of a page, or have the
+#    pad draw its samples. **Undo** takes a mistake back.
 # 2. Draw one of them again, and press **What is it?**
 # 3. Tick **Remove the hippocampus**, and see what the answer becomes. Then put it back.
 # 4. Press **Sleep**, and remove the hippocampus again.
 #
-# **Predict first.** What will it answer at step 3, and at step 4? What will it say about a
-# character that you never taught it?
+# **Predict first.** The picture gives a *familiarity*, which is 1 for a perfect match. Will your
+# drawing be more familiar at step 2, when the memory is fresh, or at step 4? At step 3, will the
+# learner take it for one of A to E?
 
 # %%
-widgets.teaching_pad(learner, first=drawings[2, 9])
+widgets.teaching_pad(learner, first=drawings[2, 9], keep="my-learner.safetensors")
+
+# %% [markdown] tags=["answer"]
+# <details><summary>Check your prediction</summary>
+#
+# It is as familiar at step 4 as at step 2. With so few items the hippocampus recalls each one all
+# but perfectly, so nothing is lost on the way to the neocortex. At step 3 the bars must still go to
+# A to E, but unless your character looks like one of them, the learner says that it has not seen it.
+#
+# </details>
+
+# %% tags=["answer"] jupyter={"source_hidden": true}
+# Checks the answer above.
+pupil = cscl.ContinualLearner(learner.encoder)
+pupil.fit(drawings[:5, :8].flatten(0, 1), sorted("ABCDE" * 8))
+pupil.study(widgets.sample_drawings(seed=0), ["zigzag", "spiral", "ladder"])
+asked = pupil.perceive(widgets.sample_drawings(seed=1))
+step_2, step_3 = pupil.familiarity(asked), pupil.without_hippocampus().familiarity(asked)
+assert (pupil.sleep().without_hippocampus().familiarity(asked) - step_2).abs().max() < 0.01
+assert step_3.max() < pupil.encoder.stranger < step_2.min()
 
 # %% [markdown]
 # Here is the same experiment in code, on a second learner, with twenty new characters seen once
@@ -136,15 +155,15 @@ plans = [stream.Days.shuffled(percepts, 60, days=6, per_day=5, seed=seed) for se
 
 def live(config, rehearsal):
     config = config.with_neocortex(rehearsal=rehearsal)
-    runs = [stream.stream(learner.encoder, config, plan, conditions=["sleep"]) for plan in plans]
+    runs = [stream.stream(learner.encoder, config, plans[n], n, ["sleep"]) for n in range(3)]
     return np.stack([run["sleep"] for run in runs])  # (repeats, 1 + days, known or new)
 
 
-curves = {"Hippocampal replay alone": live(aha.GRADUAL, rehearsal=0)}
-before, *_, after = curves["Hippocampal replay alone"][..., 0].mean(0)
+replay_alone = {"Hippocampal replay alone": live(aha.GRADUAL, rehearsal=0)}
+before, *_, after = replay_alone["Hippocampal replay alone"][..., 0].mean(0)
 print(f"Known classes: {before:.0f} % at the start, and {after:.0f} % after six nights")
 assert after < before / 2
-plots.many_days(curves, "A linear neocortex")
+plots.many_days(replay_alone, "A linear neocortex")
 
 # %% [markdown]
 # Catastrophic interference is back. The replay is faithful, but it is *focused* on today, and
@@ -238,30 +257,38 @@ print(f"Largest difference from the package: {(ours - neocortex.weights).abs().m
 assert torch.allclose(ours, neocortex.weights, atol=1e-5)
 
 # %%
-curves["With imagined samples"] = live(aha.GRADUAL, rehearsal=64)
-curves["A cosine neocortex, with them"] = live(aha.COSINE, rehearsal=64)
+curves = replay_alone | {
+    "With imagined samples": live(aha.GRADUAL, rehearsal=64),
+    "A cosine neocortex, with them": live(aha.COSINE, rehearsal=64),
+}
 alone, imagined, steady = (curve[:, -1, 0].mean() for curve in curves.values())
 print(f"Known classes after six nights: {alone:.0f} %, {imagined:.0f} % and {steady:.0f} %")
 assert steady > imagined > alone + 25 and steady > before - 5
 
 # %% [markdown]
+# Imagined samples rescue much of what the linear neocortex would lose.
+#
 # **Predict first.** The cosine neocortex differs from the linear one in more than one way. Does it
 # owe its steadiness to the imagined samples? Choose it, set them to 0, and press **Live**.
 
 # %%
 widgets.days_experiment(learner.encoder, percepts, 60, first=plots.many_days(curves))
 
-# %%
-unaided = live(aha.COSINE, rehearsal=0)[:, -1, 0].mean()
-print(f"Cosine, known classes: {steady:.1f} % with imagined samples, {unaided:.1f} % without")
-assert abs(steady - unaided) < 3
+# %% [markdown] tags=["answer"]
+# <details><summary>Check your prediction</summary>
+#
+# No. With none at all, it ends within a few points of where it ended with 64.
+#
+# </details>
 
-# %% [markdown]
-# Imagined samples rescue much of what the linear neocortex would lose. The cosine one hardly needs
-# them, and it is tempting to call the problem solved.
+# %% tags=["answer"] jupyter={"source_hidden": true}
+# Checks the answer above.
+assert abs(live(aha.COSINE, rehearsal=0)[:, -1, 0].mean() - steady) < 3
 
 # %% [markdown]
 # ## 4. The data was hiding it
+#
+# The cosine neocortex is so steady that it is tempting to call the problem solved.
 #
 # To our encoder, different characters point in nearly unrelated directions. A step towards one
 # barely touches another, so there was little to interfere with. Let us try features that are alike,
@@ -272,7 +299,7 @@ assert abs(steady - unaided) < 3
 # features and picks the highest cosine.
 
 # %%
-digits, vit = load_digits(), cscl.ContinualLearner("omniglot").encoder
+digits, vit = load_digits(), cscl.ContinualLearner("omniglot", device="cpu").encoder
 seen = vit.read([x / 16 for n in range(10) for x in digits.images[digits.target == n][:100]])
 generator = torch.Generator().manual_seed(0)
 orders = [torch.randperm(100, generator=generator) for _ in range(5)]
@@ -389,13 +416,14 @@ assert rows["sleep"]["novel"] > rows["copy"]["novel"] + 2
 #
 # A learner saves to one file, with both of its systems, whether or not it has slept. The file also
 # records which encoder it used, and refuses any other, because a memory of features means nothing
-# in a different code. This cell uses a temporary folder. To keep the learner that you taught, run
-# `learner.save("mine.safetensors")` in a new cell.
+# in a different code. The pad has been saving yours in `my-learner.safetensors`, beside this lesson,
+# and `load` opens that file in any program. To start afresh, delete it and run the lesson again.
+# Here we save a copy in a temporary folder, and check that it gives the same answers.
 
 # %%
 with tempfile.TemporaryDirectory() as folder:
     learner.save(Path(folder) / "mine.safetensors")
-    again = cscl.ContinualLearner.load(Path(folder) / "mine.safetensors")
+    again = cscl.ContinualLearner.load(Path(folder) / "mine.safetensors", device="cpu")
 print("It knows:", again.classes)
 assert torch.equal(again.predict_proba(percepts), learner.predict_proba(percepts))
 

@@ -3,6 +3,8 @@
 Usage: python scripts/run_lessons.py [LESSON.py ...]
 """
 
+import base64
+import io
 import os
 import sys
 import tempfile
@@ -12,29 +14,35 @@ from pathlib import Path
 import jupytext
 import nbformat
 from nbclient import NotebookClient
+from PIL import Image
 
+from cscl.lab.saving import leave_only_pictures
 from cscl.scamnet.loading import fetch_model
 
 LESSONS = Path(__file__).parent.parent / "notebooks"
-WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
 def run(source: Path) -> None:
     notebook = jupytext.read(source)
     NotebookClient(notebook, record_timing=False, store_widget_state=False).execute()
+    leave_only_pictures(notebook)
     for index, cell in enumerate(notebook.cells):
         cell.id = f"cell-{index}"
-        if cell.cell_type == "code":
-            # A widget leaves its picture behind. A progress bar has none, and leaves nothing.
-            cell.outputs = [output for output in cell.outputs if not _is_progress_bar(output)]
-            for output in cell.outputs:
-                output.get("data", {}).pop(WIDGET, None)
+        for output in cell.get("outputs", ()):
+            if "image/png" in output.get("data", {}):
+                _make_small(output.data)
     nbformat.write(notebook, source.with_suffix(".ipynb"))
     source.touch()  # jupytext will not open a notebook that is newer than its source
 
 
-def _is_progress_bar(output: nbformat.NotebookNode) -> bool:
-    return WIDGET in output.get("data", {}) and "image/png" not in output.data
+def _make_small(output: dict[str, str]) -> None:
+    """256 colours take a third of the room, and a picture is stored twice, once as HTML."""
+    large = output["image/png"]
+    image = Image.open(io.BytesIO(base64.b64decode(large))).convert("RGB")
+    small = image.quantize(method=Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+    small.save(file := io.BytesIO(), "PNG", optimize=True)
+    output["image/png"] = base64.b64encode(file.getvalue()).decode()
+    output["text/html"] = output["text/html"].replace(large, output["image/png"])
 
 
 def main() -> None:

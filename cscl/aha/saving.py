@@ -79,7 +79,7 @@ class SavedLearner:
         learner.generator.set_state(self.tensors["generator"])
         for name in ("neocortex", "hippocampus"):
             if tensors := take_prefix(name, self.tensors):
-                _put(tensors, getattr(learner, name))
+                _put(tensors, getattr(learner, name).cpu())
                 getattr(learner, name).to(learner.encoder.device)
 
 

@@ -11,6 +11,7 @@ from cscl.widgets.classics import (
     newcomer_explorer,
     overfitting_explorer,
 )
+from cscl.widgets.days import days_experiment
 from cscl.widgets.dualnet import algorithm_stepper, tracking_explorer, training_experiment
 from cscl.widgets.episodes import collapse_explorer, episode_explorer, patch_explorer
 from cscl.widgets.hippocampus import (
@@ -21,6 +22,7 @@ from cscl.widgets.hippocampus import (
     separation_explorer,
 )
 from cscl.widgets.memory import map_explorer, staleness_explorer, weights_explorer
+from cscl.widgets.pad import sample_drawings
 from cscl.widgets.pretraining import (
     collapse_experiment,
     distillation_stepper,
@@ -28,7 +30,7 @@ from cscl.widgets.pretraining import (
     mask_explorer,
 )
 from cscl.widgets.sleep import dream_gallery, sleep_experiment
-from cscl.widgets.teaching import days_experiment, teaching_pad
+from cscl.widgets.teaching import teaching_pad
 
 # Drawing sets off Python's garbage collector, which would otherwise stall a slider for a third of a
 # second to search the objects that importing torch and timm made.
@@ -57,6 +59,7 @@ __all__ = [
     "overfitting_explorer",
     "patch_explorer",
     "recall_player",
+    "sample_drawings",
     "separation_explorer",
     "sleep_experiment",
     "staleness_explorer",

@@ -1,167 +1,248 @@
-"""The widgets of lesson 10: teach a learner by hand, and follow one over many days."""
+"""The pad of lessons 00 and 10, on which a student teaches a learner by hand."""
 
+import copy
 import io
-from collections.abc import Callable
-from contextlib import suppress
+import itertools
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, NamedTuple
 
-import ipywidgets as ipw
-import numpy as np
 from PIL import Image
 
 from cscl import aha, plots
-from cscl.aha.experiments.stream import Days, live
-from cscl.aha.vision import Encoder
 from cscl.data import read_image
+from cscl.data.images import refusals
 from cscl.data.pictures import Picture
-from cscl.errors import CsclError
-from cscl.widgets.explorer import Experiment, Note, Panel, Progress, choice, slider
-from cscl.widgets.pad import Pad
+from cscl.errors import CsclError, listing
+from cscl.widgets.explorer import Panel
+from cscl.widgets.keeping import Keeper, become
+from cscl.widgets.pad import MOST_BYTES, Pad, Stroke, Upload, drawing, sample_strokes
 
-DAYS, SEEDS = 6, 3
-NEOCORTICES = {"Linear": aha.GRADUAL, "Cosine": aha.COSINE}
+ACTIONS = {"draw", "sample", "clear", "undo", "piece", "file", "uploaded"}  # on the square
+ACTIONS |= {"teach", "ask", "sleep", "forget", "remove_hippocampus"}  # on the learner
+
+
+class Moment(NamedTuple):
+    """What *Undo* goes back to."""
+
+    strokes: list[Stroke]
+    uploads: tuple[Upload, ...]
+    learner: aha.ContinualLearner | None  # if it was about to change
 
 
 class TeachingPad(Panel):
     """Draw or upload a picture, then teach it or ask about it. This changes `learner` itself."""
 
-    def __init__(self, learner: aha.ContinualLearner, first: Picture) -> None:
-        """The answer for `first` is shown until there is another."""
+    def __init__(
+        self, learner: aha.ContinualLearner, first: Picture, keep: str | Path | None = None
+    ) -> None:
         self.learner, self.pad = learner, Pad()
-        self.uploaded: Image.Image | None = None
-        self.name = ipw.Text(placeholder="A name for it", layout={"width": "148px"})
-        self.upload = ipw.FileUpload(description="Upload")
-        self.removed = ipw.Checkbox(description="Remove the hippocampus", indent=False)
-        actions = {
-            "Teach": self.teach,
-            "What is it?": self.ask,
-            "Clear": self.clear,
-            "Sleep": self.sleep,
-            "Forget this name": self.forget,
-        }
-        self.buttons = {label: ipw.Button(description=label) for label in actions}
-        for label, action in actions.items():
-            self.buttons[label].on_click(self._guarded(action))
-        self.status = Note("Draw in the square, or upload a picture.")
-        teach, ask, clear, sleep, forget = self.buttons.values()
-        rows = [self.name, teach], [ask, clear], [self.upload], [sleep, forget], [self.removed]
-        side = ipw.VBox([ipw.HBox(row) for row in rows], layout={"margin": "0 0 0 12px"})
-        super().__init__({}, ipw.HBox([self.pad, side]), self.status)
-        self.upload.observe(self._guarded(self._receive), "value")
-        self.removed.observe(self._guarded(self._answer), "value")
-        self.pad.observe(self._drawn, "strokes")
-        self.asked = learner.perceive([first])
-        self._guarded(self._answer)(None)
-
-    def teach(self) -> None:
-        if self.removed.value:
-            raise CsclError("Nothing new can be learnt without the hippocampus. Put it back first.")
-        if not (name := self.name.value.strip()):
-            raise CsclError("Give it a name first.")
-        self.asked = self._percept()
-        self.learner.study(self.asked, name)
-        self.name.value = ""  # or the next drawing would join this class, or a slip forget it
-        self.clear()
+        super().__init__({}, self.pad)
+        self.keeper = Keeper(learner, keep) if keep else None
+        self.history: list[Moment] = []
+        self._arriving, self._arrived = bytearray(), list[Upload]()
+        self._refused, self._seeds = list[tuple[str, Exception]](), itertools.count()
+        restored = self.keeper and self.keeper.catch_up()
+        self.asked, self.screen.covered = learner.perceive([first]), False
         self._answer()
-        self.status.say(f"Studied “{name}”. Draw it again and ask, or teach another.")
+        if not self.keeper:
+            self._say("Draw in the square, or upload pictures. With no `keep`, nothing is saved.")
+        elif restored:
+            known = listing(list(map(str, learner.classes))) or "nothing"
+            self._say(f"Carrying on from {self.keeper.path.name}. It knows {known}.")
+        else:
+            self._say("Draw in the square, or upload pictures.")
+        self.pad.on_msg(lambda _, message, buffers: self.act(**message, buffers=buffers))
+
+    def act(self, action: str, values: list[Any], buffers: list[memoryview]) -> None:
+        """Do what the browser asks, and tell it whether that worked."""
+        assert action in ACTIONS
+        worked = False
+        with self.showing_errors():
+            try:
+                getattr(self, action)(*values, *buffers)
+                worked = True
+            except CsclError as error:
+                self._say(str(error))
+            finally:
+                self.pad.send({"action": action, "values": values, "worked": worked})
+
+    def on_show(self) -> tuple[plots.Picture, str]:
+        return self._picture, f"Hippocampus: {'removed' if self.pad.removed else 'in place'}"
+
+    # The learner
+
+    def teach(self, name: str) -> None:
+        if self.pad.removed:
+            raise CsclError("Nothing new can be learnt without the hippocampus. Put it back first.")
+        if not (name := name.strip()):
+            raise CsclError("Give it a name first.")
+        percept = self._percept()
+        with self._changing_the_learner():
+            again = name in self.learner.classes
+            self.learner.study(percept, name)
+            self._take_away()
+            self.asked = percept
+            self._answer()
+            studied = f"Studied {'another' if again else 'a first'} “{name}”."
+            self._say(f"{studied} {self._next_upload() or 'Draw it again and ask, or teach more.'}")
 
     def ask(self) -> None:
         self.asked = self._percept()
         self._answer()
 
     def sleep(self) -> None:
-        if self.removed.value:
+        if self.pad.removed:
             raise CsclError("Nothing can be replayed without the hippocampus. Put it back first.")
-        items = self.learner.hippocampus.items
-        self.learner.sleep()
-        self._answer()
-        self.status.say(f"Slept. Items replayed: {items}. The hippocampus is now empty.")
+        with self._changing_the_learner():
+            items = self.learner.hippocampus.items
+            self.learner.sleep()
+            self._answer_for_the_square()
+            self._say(f"Slept. Items replayed: {items}. The hippocampus is now empty.")
 
-    def forget(self) -> None:
-        if not (name := self.name.value.strip()):
+    def forget(self, name: str) -> None:
+        if not (name := name.strip()):
             raise CsclError("Type the name to forget first.")
-        self.learner.forget(name)
-        self._answer()
-        self.status.say(f"Forgot “{name}”, in both systems.")
+        with self._changing_the_learner():
+            self.learner.forget(name)
+            self._answer_for_the_square()
+            self._say(f"Forgot “{name}”, in both systems.")
 
-    def clear(self) -> None:
-        self.pad.strokes, self.uploaded = [], None
+    def remove_hippocampus(self, removed: bool) -> None:
+        self.pad.removed = removed
+        self._answer_for_the_square()
+
+    @contextmanager
+    def _changing_the_learner(self) -> Iterator[None]:
+        if self.keeper:
+            self.keeper.catch_up()
+        before = Moment(self.pad.strokes, self.pad.uploads, copy.copy(self.learner))
+        yield
+        self.history = [before]  # no further back, since each hippocampus takes 45 MB
+        if self.keeper:
+            self.keeper.save()
+
+    def _answer_for_the_square(self) -> None:
+        """Or, if there is nothing on it to read, for the picture that was there last."""
+        with suppress(CsclError):
+            self.asked = self._percept()
+        self._answer()
 
     def _answer(self) -> None:
-        learner = self.learner.without_hippocampus() if self.removed.value else self.learner
+        learner = self.learner.without_hippocampus() if self.pad.removed else self.learner
         if not learner.classes:
-            self.image.value = b""
-            self.status.say("It knows no class.")
+            self.screen.show(b"", "")
+            self._say("It knows no class.")
             return
         probabilities = learner.predict_proba(self.asked)[0]
         best, familiarity = learner.classes[probabilities.argmax()], None
         with suppress(CsclError):  # the paper's kind of neocortex has none
             familiarity = learner.familiarity(self.asked).item()
-        self.image.value = plots.answer(
-            learner, self.asked.ink[0], probabilities, familiarity
-        ).png()
+        self._picture = plots.answer(learner, self.asked.ink[0], probabilities, familiarity)
+        self.screen.show(self._picture.png(), self._picture.description)
         if familiarity is not None and familiarity < learner.encoder.stranger:
-            self.status.say(f"It says “I have not seen this.” The nearest it knows is “{best}”.")
+            self._say(f"It says “I have not seen this.” The nearest it knows is “{best}”.")
         else:
-            self.status.say(f"Its best guess is “{best}”.")
+            self._say(f"Its best guess is “{best}”.")
 
     def _percept(self) -> aha.Percepts:
-        if not (self.uploaded or self.pad.strokes):
+        if self.pad.uploads:
+            return self.pad.uploads[0].percept
+        if not self.pad.strokes:
             raise CsclError("Draw something, or upload a picture, first.")
-        return self.learner.perceive(self.uploaded or self.pad.picture())
+        try:
+            return self._perceive(drawing(self.pad.strokes))
+        except CsclError as error:
+            raise CsclError(f"Could not use the drawing ({error}).") from error
 
-    def _receive(self) -> None:
-        files, self.upload.value = self.upload.value, ()  # so that one file can be sent twice
-        for file in files:
-            self.clear()
-            try:
-                self.uploaded = read_image(io.BytesIO(file["content"]))
-            except Exception as error:  # decoders raise many kinds, and each means a bad file
-                raise CsclError(f"{file['name']} is not a whole image, or is too large.") from error
-            self.status.say(f"Loaded {file['name']}. Teach it, or ask what it is.")
+    def _perceive(self, image: Image.Image) -> aha.Percepts:
+        try:
+            return self.learner.perceive(image)
+        except CsclError as error:  # "Cannot use image 0 (the reason)."
+            raise CsclError(str(error).partition("(")[2].removesuffix(").")) from error
 
-    def _drawn(self, _change: object) -> None:
-        self.uploaded = None
+    # The square
 
-    def _guarded(self, action: Callable[[], None]) -> Callable[[object], None]:
-        def run(_event: object) -> None:
-            self.message.value = ""
-            try:
-                action()
-            except CsclError as error:
-                self.status.say(str(error))
-            except Exception as error:
-                self.report(error)
-                raise
+    def draw(self, stroke: Stroke) -> None:
+        self._remember()
+        self.pad.strokes = [*self.pad.strokes, stroke]
 
-        return run
+    def sample(self, name: str) -> None:
+        if self.pad.uploads:
+            raise CsclError("Teach or clear the uploaded pictures first.")
+        self._remember()
+        self.pad.strokes = sample_strokes(name, next(self._seeds))
+        self._say(f"Drew a {name.lower()}, a little differently from any before.")
+
+    def clear(self) -> None:
+        self._remember()
+        self._take_away()
+        self._say(f"Cleared. {self._next_upload()}")
+
+    def undo(self) -> None:
+        if not self.history:
+            raise CsclError("There is nothing more to undo.")
+        strokes, uploads, learner = self.history.pop()
+        self.pad.strokes = strokes
+        self.pad.lay_over(uploads)
+        if learner is None:
+            self._say("Undone.")
+            return
+        if self.keeper and self.keeper.catch_up():
+            raise CsclError("The learner has since been changed elsewhere, so it stays as it is.")
+        become(self.learner, learner)
+        self._answer_for_the_square()
+        self._say("Undone. The learner is as it was before its last change.")
+        if self.keeper:
+            self.keeper.save()
+
+    def piece(self, start: int, contents: memoryview) -> None:
+        self._arriving[start:] = contents
+
+    def file(self, name: str, size: int) -> None:
+        """All its pieces have arrived."""
+        contents, self._arriving = self._arriving, bytearray()
+        try:
+            if size > MOST_BYTES:
+                raise CsclError(f"it is over {MOST_BYTES // 10**6} MB: save it smaller")
+            image = read_image(io.BytesIO(contents))
+            self._arrived.append(Upload.of(name, image, self._perceive(image)))
+        except Exception as error:  # decoders raise many kinds, and each means a bad file
+            self._refused.append((name, error))
+
+    def uploaded(self) -> None:
+        """All the files have arrived."""
+        arrived, refused, self._arrived, self._refused = self._arrived, self._refused, [], []
+        if arrived:
+            self._remember()
+            self.pad.lay_over((*arrived, *self.pad.uploads))
+        self._say(f"Could not use {refusals(refused)}. " * bool(refused) + self._next_upload())
+
+    def _remember(self) -> None:
+        self.history.append(Moment(self.pad.strokes, self.pad.uploads, None))
+
+    def _take_away(self) -> None:
+        """The upload that is on top, or else the drawing."""
+        if self.pad.uploads:
+            self.pad.lay_over(self.pad.uploads[1:])
+        else:
+            self.pad.strokes = []
+
+    def _next_upload(self) -> str:
+        if not self.pad.uploads:
+            return ""
+        return f"This is {self.pad.uploads[0].name}. Teach it, ask what it is, or clear it."
+
+    def _say(self, text: str) -> None:
+        self.screen.message = text.strip()
 
 
-def teaching_pad(learner: aha.ContinualLearner, first: Picture) -> TeachingPad:
-    return TeachingPad(learner, first)
+def teaching_pad(
+    learner: aha.ContinualLearner, first: Picture, keep: str | Path | None = None
+) -> TeachingPad:
+    """The answer for `first` is shown until there is another.
 
-
-def days_experiment(
-    encoder: Encoder, percepts: aha.Percepts, classes: int, first: plots.Picture
-) -> Experiment:
-    """`percepts` go class by class. `first` is shown until the button is pressed."""
-
-    def run(kind: str, rehearsal: int, per_day: int) -> Progress:
-        config = NEOCORTICES[kind].with_neocortex(rehearsal=rehearsal)
-        runs = np.empty((SEEDS, 1 + DAYS, 2))
-        for seed in range(SEEDS):
-            plan = Days.shuffled(percepts, classes, DAYS, per_day, seed)
-            for day, scores in enumerate(live(plan.knowing_the_known(encoder, config, seed), plan)):
-                runs[seed, day] = scores
-                yield (seed + (1 + day) / (1 + DAYS)) / SEEDS, None
-            curves = {f"{rehearsal} imagined samples a step": runs[: seed + 1]}
-            title = f"{kind}: {plan.known} known, {per_day} new a day"
-            yield (seed + 1) / SEEDS, plots.many_days(curves, title)
-
-    return Experiment(
-        run,
-        first,
-        "Live",
-        kind=choice("Neocortex", {name: name for name in NEOCORTICES}),
-        rehearsal=slider("Imagined samples", (0, 4, 16, 64, 256), 64),
-        per_day=slider("New classes a day", (1, 3, 5), 5),
-    )
+    Each change is saved in the file `keep`. If that file exists, `learner` becomes what it holds.
+    """
+    return TeachingPad(learner, first, keep)

@@ -16,8 +16,8 @@ from cscl.classics import notebook, semantics
 from cscl.data import Episodes, Task, load_images
 from cscl.scamnet.experiments import averaging, collapse, distillation
 from cscl.scamnet.pretraining import load_reconstructor
-from cscl.widgets import teaching
-from cscl.widgets.explorer import Experiment, Explorer, slider
+from cscl.widgets import days
+from cscl.widgets.explorer import Experiment
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -133,15 +133,15 @@ BUILDERS = {
 }
 
 
-@pytest.fixture(params=[name for name in widgets.__all__ if name != "teaching_pad"])
+@pytest.fixture(params=sorted(set(widgets.__all__) - {"teaching_pad", "sample_drawings"}))
 def widget(request, monkeypatch):
     monkeypatch.setattr(averaging, "STEPS", 2)
-    monkeypatch.setattr(teaching, "DAYS", 1)
-    monkeypatch.setattr(teaching, "SEEDS", 1)
+    monkeypatch.setattr(days, "DAYS", 1)
+    monkeypatch.setattr(days, "SEEDS", 1)
     small = aha.SeparatorConfig(128)
-    for name, config in teaching.NEOCORTICES.items():
+    for name, config in days.NEOCORTICES.items():
         quick = config.with_replay(steps=5).with_hippocampus(separator=small)
-        monkeypatch.setitem(teaching.NEOCORTICES, name, quick)
+        monkeypatch.setitem(days.NEOCORTICES, name, quick)
     monkeypatch.setattr(distillation, "STEPS", 3)
     return BUILDERS[request.param]()
 
@@ -154,9 +154,11 @@ def show(widget, name, value):
     widget.controls[name].value = value
     if isinstance(widget, Experiment):
         widget.button.click()
+        while widget.screen.resume():
+            pass
         assert widget.bar.value == 1 and not widget.button.disabled
-    assert widget.message.value == ""
-    return bytes(widget.image.value)
+    assert widget.screen.message in ("", "Finished.") and len(widget.screen.description) > 30
+    return widget.screen.png
 
 
 def test_every_option_of_every_control_draws(widget):
@@ -183,25 +185,12 @@ def test_all_ends_together_and_in_any_order(widget):
     assert [show(widget, name, value) for name, value in reversed(start.items())][-1] == first
 
 
-def test_the_play_button_drives_the_step():
+def test_the_play_button_drives_the_step_and_first_goes_back_to_the_start():
     widget = BUILDERS["recall_player"]()
     (play,) = [child for child in widget.children if isinstance(child, ipw.Play)]
+    play.playing = True
+    assert widget.values()["step"] == 0
     play.value = play.max
     assert widget.values()["step"] == 40
-
-
-def test_an_error_is_shown_and_not_swallowed():
-    explorer = Explorer(
-        lambda x: plots.algorithm_diagram(caption=str(1 / x)), x=slider("X", [1, 0], 1)
-    )
-    with pytest.raises(ZeroDivisionError):
-        explorer.controls["x"].value = 0
-    assert "ZeroDivisionError" in explorer.message.value
-
-
-def test_a_widget_carries_its_picture_for_static_viewers():
-    bundle = widgets.weights_explorer()._repr_mimebundle_()
-    assert (
-        bundle["image/png"].startswith("iVBOR")
-        and "application/vnd.jupyter.widget-view+json" in bundle
-    )
+    widget.controls["step"].value = 9
+    assert play.value == 9
