@@ -28,11 +28,17 @@ def forgetting_explorer(
 
 
 def interference_explorer() -> Explorer:
+    shares = {f"{share:.0%}": share for share in (0.01, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5)}
+    runs = {  # all at once, so that the controls answer without delay
+        (activity, interleaved): interference.ab_ac(activity, interleaved, subjects=10)
+        for activity in shares.values()
+        for interleaved in (False, True)
+    }
+
     def draw(activity: float, interleaved: bool) -> plots.Picture:
-        result = interference.ab_ac(activity, interleaved, subjects=10)
+        result = runs[activity, interleaved]
         return plots.ab_ac(result, f"Separated codes, which overlap by {result.overlap:.2f}")
 
-    shares = {f"{share:.0%}": share for share in (0.01, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5)}
     return Explorer(
         draw,
         activity=slider("Units active", shares, 0.05),

@@ -92,7 +92,8 @@ def training_experiment(train: ImageSet, validation: ImageSet, first: plots.Pict
         trainer = averaging.live_trainer(train, rate, config, averaging.STEPS, seed)
         title = f"Rate {rate:g}, decay {decay:g}, consistency {consistency}, seed {seed}"
         for curves in averaging.train_live(trainer, validation, stretch):
-            yield len(curves.steps) / averaging.checks(trainer), plots.learning({title: curves})
+            done, due = trainer.steps_done, curves.steps[-1] == trainer.steps_done
+            yield done / trainer.recipe.steps, plots.learning({title: curves}) if due else None
 
     return Experiment(
         run,

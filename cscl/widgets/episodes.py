@@ -4,8 +4,8 @@ from torch import Tensor
 
 from cscl import plots
 from cscl.data import Episodes, ImageSet, Task
-from cscl.scamnet import Backbone, class_logits, match
-from cscl.scamnet.experiments.clutter import cluttered_queries
+from cscl.scamnet import Backbone, class_logits
+from cscl.scamnet.experiments.clutter import match_in_clutter
 from cscl.scamnet.experiments.collapse import Collapse
 from cscl.widgets.explorer import Explorer, choice, slider
 
@@ -41,10 +41,7 @@ def collapse_explorer(collapse: Collapse) -> Explorer:
 
 def patch_explorer(backbone: Backbone, images: ImageSet) -> Explorer:
     def draw(number: int, distractors: int, temperature: float) -> plots.Picture:
-        episode = Episodes(images.catalogue, Task(queries=1), number)[-1]
-        truth = number % len(episode.classes)
-        page = cluttered_queries(images, episode, distractors, seed=number)[truth]
-        matches = match(backbone, images[episode.support[:, 0]], page, temperature)
+        matches, truth = match_in_clutter(backbone, images, number, distractors, temperature)
         return plots.heat_maps(
             matches, truth=truth, heading="Which patches of the page match each example?"
         )

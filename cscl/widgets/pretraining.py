@@ -9,23 +9,19 @@ from cscl import plots
 from cscl.data import ImageSet
 from cscl.scamnet import Backbone
 from cscl.scamnet.experiments import distillation
-from cscl.scamnet.experiments.filling import masks_at
+from cscl.scamnet.experiments.filling import handful, masks_at
 from cscl.scamnet.experiments.inside import look_inside
 from cscl.scamnet.pretraining import IBot, Pretrainer, Reconstructor, Vitals
 from cscl.scamnet.pretraining.masking import Shape
 from cscl.widgets.explorer import Experiment, Explorer, Progress, choice, slider
 
 
-def _some(images: ImageSet, count: int, number: int) -> Tensor:
-    order = torch.randperm(len(images), generator=torch.Generator().manual_seed(number))
-    return images[order[:count]]
-
-
 def mask_explorer(net: Reconstructor, images: ImageSet) -> Explorer:
     def draw(ratio: float, shape: Shape, number: int) -> plots.Picture:
-        originals = net.tested.fit(_some(images, 7, number))
+        originals = net.tested.fit(handful(images, 7, number))
         masks = masks_at(ratio, shape, len(originals), net.tested.grid, number)
-        title = f"{masks.float().mean():.0%} of the patches are hidden, and redrawn in the tint"
+        hidden = f"{masks[0].sum()} of {masks[0].numel()} patches ({masks.float().mean():.0%})"
+        title = f"{hidden} are hidden, and redrawn in the tint"
         return plots.filled_in(originals, masks, net.fill_in(originals, masks), title)
 
     return Explorer(
@@ -122,7 +118,7 @@ def inside_explorer(backbones: Mapping[str, Backbone], images: ImageSet) -> Expl
     first, *others = backbones
 
     def draw(name: str, number: int) -> plots.Picture:
-        chosen = _some(images, 4, number)
+        chosen = handful(images, 4, number)
         return plots.inside({key: look_inside(backbones[key], chosen) for key in (first, name)})
 
     return Explorer(

@@ -4,10 +4,10 @@ import torch
 from helpers import dense_logits, random
 from torch.testing import assert_close
 
-from cscl.data import Episodes, Task
+from cscl.data import Episodes, Task, load_images
 from cscl.data.photographs import sample_photographs
-from cscl.scamnet import load_model, match
-from cscl.scamnet.experiments import averaging, clutter, regulation
+from cscl.scamnet import DualNetConfig, load_model, match
+from cscl.scamnet.experiments import averaging, clutter, filling, regulation
 
 
 def test_heat_maps_add_up_to_equation_2(backbone, glyphs):
@@ -35,6 +35,22 @@ def test_tracking_matches_the_closed_form():
     slow = fast * (1 - decay) / (1 + decay) * (1 + decay * (1 - rate)) / (1 - decay * (1 - rate))
     assert np.var(result.hippocampus[:, 150:300]) == pytest.approx(fast, rel=0.03)
     assert np.var(result.neocortex[:, 150:300]) == pytest.approx(slow, rel=0.03)
+
+
+def test_live_training_yields_after_every_step_and_validates_less_often(monkeypatch):
+    monkeypatch.setattr(averaging, "CHECK_EVERY", 2)
+    images = load_images("glyphs", "val", 24, classes=12)
+    trainer = averaging.live_trainer(images, 0.01, DualNetConfig(), steps=3)
+    seen = [(trainer.steps_done, *curves.steps) for curves in averaging.train_live(trainer, images)]
+    assert seen == [(0, 0), (1, 0), (2, 0, 2), (3, 0, 2, 3)]
+
+
+@pytest.mark.parametrize("shape", ["scattered", "blocks"])
+@pytest.mark.parametrize("side", [1, 6, 14])
+def test_masks_hide_the_share_that_was_asked_for(shape, side):
+    for tenths in range(11):
+        hidden = filling.masks_at(tenths / 10, shape, 50, side, seed=tenths).sum((1, 2))
+        assert (hidden == round(tenths / 10 * side**2)).all()
 
 
 def test_weights_halve_with_age():

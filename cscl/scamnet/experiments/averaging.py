@@ -1,6 +1,5 @@
 """What a moving average buys: first for one noisy number, then for a network trained live."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
@@ -93,16 +92,18 @@ def live_trainer(
 def train_live(
     trainer: Trainer, validation: ImageSet, bad_stretch: range = BAD_STRETCH
 ) -> Iterator[LearningCurves]:
-    """Run a trainer to its end, yielding the curves so far after every CHECK_EVERY steps.
+    """Run a trainer to its end, yielding the curves so far at the start and after each step.
 
-    During `bad_stretch` the images are shuffled among the classes, so that labels mean nothing.
+    They gain a point every CHECK_EVERY steps. During `bad_stretch` the images are shuffled among
+    the classes, so that labels mean nothing.
     """
     good = trainer.images
     order = torch.randperm(len(good), generator=torch.Generator().manual_seed(0))
     shuffled = replace(good, pixels=good[order])
     episodes = list(Episodes(validation.catalogue, Task(queries=10), 40))
     curves, net = LearningCurves(bad_stretch), trainer.net
-    while True:
+
+    def check() -> None:
         curves.steps.append(trainer.steps_done)
         for curve, network in (
             (curves.hippocampus, net.hippocampus),
@@ -111,19 +112,18 @@ def train_live(
             if network:
                 logits = validate(network, validation, episodes)
                 curve.append(Estimate.of([one.accuracy(one.patch) for one in logits]))
+
+    check()
+    yield curves
+    while trainer.steps_done < trainer.recipe.steps:
+        trainer.images = shuffled if trainer.steps_done in bad_stretch else good
+        next(trainer.run(1))
+        if trainer.steps_done % CHECK_EVERY == 0 or trainer.steps_done == trainer.recipe.steps:
+            check()
         yield curves
-        if not (left := trainer.recipe.steps - trainer.steps_done):
-            return
-        for _ in range(min(CHECK_EVERY, left)):
-            trainer.images = shuffled if trainer.steps_done in bad_stretch else good
-            next(trainer.run(1))
-
-
-def checks(trainer: Trainer) -> int:
-    """How many times `train_live` yields."""
-    return 1 + math.ceil(trainer.recipe.steps / CHECK_EVERY)
 
 
 def learning_curves(trainer: Trainer, validation: ImageSet) -> LearningCurves:
     """The finished curves of `train_live`."""
-    return list(progress(train_live(trainer, validation), "Training", checks(trainer)))[-1]
+    *_, curves = progress(train_live(trainer, validation), "Training", 1 + trainer.recipe.steps)
+    return curves

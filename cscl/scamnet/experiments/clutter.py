@@ -9,6 +9,7 @@ from cscl.data import Episode, Episodes, ImageSet, Task
 from cscl.data.scenes import CORNERS, compose, random_corners
 from cscl.progress import progress
 from cscl.scamnet.backbone import Backbone, Tokens
+from cscl.scamnet.matches import Matches, match
 from cscl.scamnet.matching import patch_logits
 from cscl.scamnet.prototypes import class_logits
 
@@ -24,6 +25,16 @@ def cluttered_queries(
     others = outside.multinomial(count * (CORNERS - 1), True, generator=generator).view(count, -1)
     characters = images[torch.cat([episode.query[:, None], others[:, :distractors]], 1)]
     return compose(characters, random_corners(count, 1 + distractors, generator))
+
+
+def match_in_clutter(
+    backbone: Backbone, images: ImageSet, number: int, distractors: int, temperature: float
+) -> tuple[Matches, int]:
+    """One cluttered query of the episode `number`, counting from 1, and its right answer."""
+    episode = Episodes(images.catalogue, Task(queries=1), number)[-1]
+    truth = number % len(episode.classes)
+    page = cluttered_queries(images, episode, distractors, seed=number)[truth]
+    return match(backbone, images[episode.support[:, 0]], page, temperature), truth
 
 
 @torch.no_grad()

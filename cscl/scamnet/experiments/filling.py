@@ -3,17 +3,33 @@
 from collections.abc import Sequence
 
 import numpy as np
+import torch
 from torch import Tensor
+from torch.nn.functional import avg_pool2d
 
+from cscl.data import ImageSet
 from cscl.estimates import Estimate
 from cscl.scamnet.pretraining import MaskConfig, Reconstructor, draw_masks
 from cscl.scamnet.pretraining.masking import Shape, pixel_masks
 
 
+def handful(images: ImageSet, count: int, seed: int) -> Tensor:
+    """The pixels of `count` different images, picked at random."""
+    order = torch.randperm(len(images), generator=torch.Generator().manual_seed(seed))
+    return images[order[:count]]
+
+
 def masks_at(ratio: float, shape: Shape, count: int, side: int, seed: int = 0) -> Tensor:
-    """Masks (count, side, side) that each hide up to `ratio` of the patches."""
+    """Masks (count, side, side) that each hide `ratio` of the patches, to the nearest patch.
+
+    Pretraining's blocks stop short when no more will fit. Here they grow to make up the number.
+    """
     config = MaskConfig(shape, (ratio, ratio), chance=1)
-    return draw_masks(config, count, side, np.random.default_rng(seed))
+    masks = draw_masks(config, count, side, np.random.default_rng(seed))
+    while (short := masks.sum((1, 2)) < round(ratio * side**2)).any():
+        surrounded = avg_pool2d(masks.float(), 3, stride=1, padding=1).masked_fill(masks, -1)
+        masks.flatten(1)[short, surrounded.flatten(1).argmax(1)[short]] = True
+    return masks
 
 
 def relative_errors(
