@@ -154,15 +154,29 @@ print(
 print(f"After 5 trials: AB {Estimate.of(separated.ab[5])} %, AC {Estimate.of(separated.ac[5])} %")
 assert separated.overlap < plain.overlap / 2
 assert separated.ab[5].mean() > 90 and separated.ac[5].mean() > 90
-assert interference.ab_ac(activity=0.5).ab[-1].mean() < separated.ab[-1].mean() - 20
 
 # %% [markdown]
-# **Predict first.** As you let more units fire, what happens to the first list? And to the speed at
-# which the second is learnt? The widget trains only ten subjects, so its figures differ a little
-# from those above.
+# **Predict first.** So far 5% of the units have fired. How much of the first list will be left at
+# the end if 10% fire? And if half do? Will the second list then be learnt faster, or more slowly?
+# The widget trains only ten subjects, so its figures differ a little from those above.
 
 # %%
 widgets.interference_explorer()
+
+# %% [markdown] tags=["answer"]
+# <details><summary>Check your prediction</summary>
+#
+# At 10% the first list is still almost untouched. At 50% a cue's two codes share most of their
+# units, and only about two thirds of the list is left at the end. The second list is learnt more
+# slowly too, because each new answer has to overcome the old answer to the same cue.
+#
+# </details>
+
+# %% tags=["answer"] jupyter={"source_hidden": true}
+# Checks the answer above.
+few, more, half = (interference.ab_ac(share, subjects=10) for share in (0.05, 0.1, 0.5))
+assert more.ab[-1].mean() > 95 and 55 < half.ab[-1].mean() < 78 and half.overlap > 0.5
+assert half.ac[2].mean() < few.ac[2].mean() - 30
 
 # %% [markdown]
 # With sparse codes the network learns the second list within a few trials, and keeps more of the
@@ -203,11 +217,29 @@ print("  plant from animal {}, bird from fish {}, robin from canary {}".format(*
 assert reached[0] < reached[1] < reached[2] and gaps[0][-1] > gaps[1][-1] > gaps[2][-1]
 
 # %% [markdown]
-# **Predict first.** Move the slider from 0 upwards. What will the grid of distances look like when
-# the network knows plants from animals, and nothing finer? Dark means far apart.
+# **Predict first.** The grid shows the distance between every two items, with the four plants
+# listed first. Dark means far apart. What will it look like when the network knows plants from
+# animals, and nothing finer? Move the slider from 0 upwards to find that moment.
 
 # %%
 widgets.development_explorer(development)
+
+# %% [markdown] tags=["answer"]
+# <details><summary>Check your prediction</summary>
+#
+# At about epoch 450 it is four large squares. The two on the diagonal are pale, because all plants
+# still look alike, and so do all animals. The other two are dark. By epoch 800 each pale square has
+# split into four in the same way.
+#
+# </details>
+
+# %% tags=["answer"] jupyter={"source_hidden": true}
+# Checks the answer above.
+early, later = (
+    [development.gap(level)[development.epochs.index(moment)].mean() for level in range(3)]
+    for moment in (450, 800)
+)
+assert early[0] > 3 * max(early[1:]) and later[1] > 3 * later[2]
 
 # %% [markdown]
 # The distinctions arrive in waves, broadest first. This is **progressive differentiation**. The
@@ -343,18 +375,36 @@ quick, slow = ((run.new.mean(1) < 0.5).argmax() for run in (sparrow, focused))
 assert quick < slow and sparrow.damage[quick].mean() < focused.damage[slow].mean() / 4
 
 # %% [markdown]
-# **Predict first.** Raise the learning rate. Which newcomer can be learnt quickly, with focused
-# practice, at little cost? Does a very low rate make focused learning of the penguin safe, or only
-# slow?
+# **Predict first.** Keep to the curves for focused practice. Which does more harm by the end: the
+# sparrow at the highest learning rate, or the penguin at the lowest, a hundred times smaller? Does
+# a very low rate make the penguin safe, or only slow?
 
 # %%
 widgets.newcomer_explorer(told)
 
+# %% [markdown] tags=["answer"]
+# <details><summary>Check your prediction</summary>
+#
+# The penguin does about twice as much harm, and is not even fully learnt. A low rate only makes it
+# slow, and delays the learning and the harm together. By the time that the penguin's error has
+# fallen to 1, the robin and the canary have suffered as much at a rate of 0.01 as at 0.1.
+#
+# </details>
+
+# %% tags=["answer"] jupyter={"source_hidden": true}
+# Checks the answer above.
+hasty = semantics.learn_newcomer(told, "sparrow", interleaved=False, rate=1.0)
+wary = semantics.learn_newcomer(told, "penguin", interleaved=False, rate=0.01)
+birds = [semantics.ITEMS.index(bird) for bird in ("robin", "canary")]
+assert 1.5 < wary.damage[-1][:, birds].mean() / hasty.damage[-1][:, birds].mean() < 2.5
+assert wary.new[-1].mean() > 0.5
+costs = [one.damage[(one.new.mean(1) < 1).argmax()][:, birds].mean() for one in (wary, focused)]
+assert costs[0] > 0.1 and 0.8 < costs[0] / costs[1] < 1.25
+
 # %% [markdown]
 # A fact that fits the schema is half known already. Its error is small, so the changes that it
 # calls for are small, and they point much the same way as the old facts do. What is dangerous is
-# the quick learning of *inconsistent* facts. A low rate alone does not help with those: it delays
-# the learning and the harm together.
+# the quick learning of *inconsistent* facts.
 
 # %% [markdown]
 # ## Summary

@@ -27,7 +27,7 @@
 
 # %%
 import torch
-from IPython.display import Image, display
+from IPython.display import display
 from torch.nn.functional import normalize
 
 from cscl import data, exercises, plots, scamnet, widgets
@@ -179,30 +179,41 @@ assert by_token.mean > by_pixels.mean + 30
 # Nothing was trained on these classes: learning one means storing a vector. One look is enough
 # *because* slow learning has already settled which differences matter.
 #
-# **Predict first.** Can five shots of pixels make up for one shot of learnt features? And will the
-# learnt features' mistakes be ones that you could make too?
+# **Predict first.** Give the pixels five shots, and leave the class token with one. How much of the
+# gap between them will the extra shots close: none, about half, or all of it? Will the pixels win
+# any of the twenty episodes?
 
 # %%
 widgets.episode_explorer(images, {"Pixels": pixels, "Class token": tokens.cls_token})
 
+# %% [markdown] tags=["answer"]
+# <details><summary>Check your prediction</summary>
+#
+# About half. Extra shots help pixels a good deal, but five do not catch up with one shot of learnt
+# features in any of the twenty episodes.
+#
+# </details>
+
+# %% tags=["answer"] jupyter={"source_hidden": true}
+# Checks the answer above.
+one, five = (data.Episodes(images.catalogue, data.Task(5, shots, 10), 20) for shots in (1, 5))
+rivals = (pixels, one), (pixels, five), (tokens.cls_token, one)
+low, middle, high = (prototype_accuracy(*rival).mean for rival in rivals)
+assert 0.4 < (middle - low) / (high - low) < 0.65
+for a, b in zip(five, one, strict=True):
+    assert prototype_accuracy(pixels, [a]).mean < prototype_accuracy(tokens.cls_token, [b]).mean
+
+# %% [markdown]
+# Twenty episodes are a small sample. Here is the same comparison on three hundred.
+
 # %%
 five_shots = prototype_accuracy(pixels, data.Episodes(images.catalogue, data.Task(shots=5), 300))
-assert by_pixels.mean < five_shots.mean < by_token.mean
 scores = {
     "Pixels, 1 shot": by_pixels,
     "Pixels, 5 shots": five_shots,
     "Class token, 1 shot": by_token,
 }
-plots.score_bars(scores, "The same rule on different features (5-way)", chance=20)
-
-# %% [markdown] tags=["answer"]
-# <details><summary>Check your prediction</summary>
-#
-# Extra shots help pixels a good deal, but five do not catch up with one shot of learnt features.
-# The learnt features' few errors are usually between characters that look alike. Pixels also fail
-# on drawings that are merely shifted or thinner.
-#
-# </details>
+plots.score_bars(scores, "The same rule on different features (5-way)", chance=20).folded()
 
 # %% [markdown]
 # ### Exercise 2: keep the examples apart
@@ -258,19 +269,34 @@ result = collapse.supervision_collapse(*small)
 plots.image_row(result.known, "12345", "The five training classes")
 
 # %% [markdown]
-# **Predict first.** Before any training, does the kind of distractor matter? What about afterwards?
-# Set the training steps to zero, then raise them. Each dot on the right is a trial, and below the
-# line the distractor decides.
+# **Predict first.** Before any training, does the kind of distractor matter? We train for 400
+# steps. How much of the final effect is there after 100: hardly any, a quarter, or more than half?
+# Each dot on the right is a trial, and below the line the distractor decides.
 
 # %%
 widgets.collapse_explorer(result)
 
+# %% [markdown] tags=["answer"]
+# <details><summary>Check your prediction</summary>
+#
+# At step 0 both kinds give an even split, so there is nothing special about the five characters
+# themselves. More than half of the effect is there after 100 steps. It takes no long training to
+# teach a network what to ignore.
+#
+# </details>
+
+# %% tags=["answer"] jupyter={"source_hidden": true}
+# Checks the answer above.
+known, unknown = ([share.mean for share in result.captured(kind)] for kind in ("trained", "new"))
+assert abs(known[0] - 50) < 8 and abs(unknown[0] - 50) < 8
+assert known[result.steps.index(100)] - known[0] > (known[-1] - known[0]) / 2
+
 # %%
 trained, control = result.captured("trained"), result.captured("new")
 print(f"The distractor decides. Training class: {trained[-1]} %. Control: {control[-1]} %.")
-assert trained[-1].mean > max(trained[0].mean, control[-1].mean) + 15
+assert trained[-1].mean > control[-1].mean + 15
 assert abs(control[-1].mean - 50) < 10
-plots.collapse_curves(result)
+plots.collapse_curves(result).folded()
 
 # %% [markdown]
 # The control stays near an even split, while the familiar distractor takes over. The new character
@@ -328,9 +354,9 @@ assert torch.allclose(ours, theirs, atol=1e-4)
 # the examples are clean and the query lies on a page among characters that belong to none of the
 # five classes. The shipped model met such pages in training, made from its training characters.
 #
-# **Predict first.** Where will the heat be for the right class? What happens to it at the highest
-# temperature, and at the lowest? Look through several episodes, and find one that the model gets
-# wrong.
+# **Predict first.** At the lowest temperature, look through the episodes for one that the model
+# gets wrong. Will its probabilities warn you? At 0.1, which is about the model's own temperature,
+# will the heat lie on a few patches or on dozens? How sure can the model be at the highest?
 
 # %%
 widgets.patch_explorer(model.backbone, images)
@@ -338,11 +364,25 @@ widgets.patch_explorer(model.backbone, images)
 # %% [markdown] tags=["answer"]
 # <details><summary>Check your prediction</summary>
 #
-# At a low temperature a few patches take all the heat, and the answer is very confident, right or
-# wrong. At the model's own it is widely spread. At the highest, the probabilities approach one
-# fifth.
+# The probabilities seldom warn you. At the lowest temperature a single patch takes most or all of
+# the heat, so the answer is very confident, right or wrong. At 0.1 it depends on the page. In some
+# episodes fewer than ten patches hold half of the heat, and in others it takes more than fifty,
+# over the five maps. At the highest temperature the heat covers every map, and no class gets as
+# much as a third.
 #
 # </details>
+
+# %% tags=["answer"] jupyter={"source_hidden": true}
+# Checks the answer above.
+cold, own, hot = (
+    [clutter.match_in_clutter(model.backbone, images, number, 3, tau) for number in range(1, 21)]
+    for tau in (0.001, 0.1, 1.0)
+)
+wrong = [m.probabilities.max() for m, truth in cold if m.probabilities.argmax() != truth]
+assert torch.stack(wrong).mean() > 0.9 and all(m.shares.max() > 0.4 for m, _ in cold)
+assert any(m.shares.flatten().topk(9).values.sum() > 0.5 for m, _ in own)
+assert any(m.shares.flatten().topk(50).values.sum() < 0.5 for m, _ in own)
+assert all(m.probabilities.max() < 1 / 3 and m.probabilities.min() > 0.1 for m, _ in hot)
 
 # %% [markdown]
 # The heat is not always on the matching character, even when the answer is right. Each token has
@@ -437,7 +477,13 @@ if scamnet.model_on_disk("photos"):
     display(plots.heat_maps(matches, names, rescale=True))
 else:
     print("This is a stored figure. To compute it here, run: cscl data fetch photos")
-    display(Image(PHOTO_MATCHES))
+    description = (
+        "Examples of a temple, a flower and a face, and under each the same collage of four "
+        "pictures. The temple's heat lies on the temple, at the top left, the flower's on the "
+        "flower, at the bottom left, and the face's on the face, at the bottom right. "
+        "The lake, at the top right, stays cold."
+    )
+    display(plots.stored_picture(PHOTO_MATCHES, description))
 
 # %% [markdown]
 # Each example lights up its own quarter of the collage. Does that make patches better than a

@@ -29,7 +29,7 @@
 import math
 
 import torch
-from IPython.display import Image, display
+from IPython.display import display
 
 from cscl import data, exercises, plots, scamnet, widgets
 from cscl.assets import PHOTO_INSIDE, stored_result
@@ -127,15 +127,36 @@ reconstructor = pretraining.load_reconstructor("omniglot-pixels")
 print(scamnet.load_model("omniglot-pixels").record["command"])
 
 # %% [markdown]
-# **Predict first.** With 30% hidden, which is harder: patches scattered about, or the same number
-# in solid blocks? What will the network draw when everything is hidden?
+# Try both shapes of mask, on several sets of characters.
+#
+# **Predict first.** With 100% hidden, will the seven redrawings differ from one another? Where in
+# the frame will the network put its ink?
 
 # %%
 widgets.mask_explorer(reconstructor, test)
 
+# %% [markdown] tags=["answer"]
+# <details><summary>Check your prediction</summary>
+#
+# All seven are the same, since the network has the same input each time and nothing in it is
+# random. It draws a faint cloud in the middle of the frame, where most characters have their ink.
+# This is close to the average of all the images.
+#
+# </details>
+
+# %% tags=["answer"] jupyter={"source_hidden": true}
+# Checks the answer above.
+seven = filling.handful(test, 7, seed=1)
+for shape in ("scattered", "blocks"):
+    blind = reconstructor.fill_in(seven, filling.masks_at(1.0, shape, count=7, side=6, seed=1))
+    assert (blind - blind[0]).abs().max() < 1e-4
+    assert 0.5 < blind[0, 0, 16:32, 16:32].mean() < blind[0].mean() - 0.05
+    assert (blind[0] - (test.pixels / 255).mean(0)).abs().mean() < 0.05
+
 # %% [markdown]
-# To put a number on it, we compare the network with a guess that ignores the visible patches and
-# always draws the average image. That guess scores 100 below, and a perfect redrawing scores 0.
+# How good are the redrawings when part of the image is visible? We compare the network with a guess
+# that ignores the visible patches and always draws the average image. That guess scores 100 below,
+# and a perfect redrawing scores 0.
 
 # %%
 ratios, sample = (0.2, 0.4, 0.6, 0.8), test.by_class()[:, :3].flatten(0, 1)
@@ -244,7 +265,7 @@ def ibot_loss(net, views, cold=distillation.COLD, warm=0.1):
 
 # %%
 trainer = distillation.live_pretrainer(train)
-runs = {"Both": list(distillation.watch(trainer))}
+with_both = list(distillation.watch(trainer))
 
 views = next(trainer.pieces(train[trainer.batch(trainer.steps_done)]))
 ours, packaged = ibot_loss(trainer.net, views), trainer.net(views, distillation.COLD).loss
@@ -252,11 +273,30 @@ print(f"Our loss: {ours:.4f}. The package's: {packaged:.4f}.")
 assert torch.isclose(ours, packaged, rtol=1e-4)
 
 # %% [markdown]
-# **Predict first.** Which of the two answers will be more confident? Will they favour the same
-# prototypes, although the views differ? Step through the class-token loss for several drawings.
+# **Predict first.** There are 64 prototypes. Will most of the teacher's probability go to a few of
+# them, or to dozens? Will the student be as sure, and will it favour the same ones? Step through
+# the class-token loss for several drawings.
 
 # %%
 widgets.distillation_stepper(trainer)
+
+# %% [markdown] tags=["answer"]
+# <details><summary>Check your prediction</summary>
+#
+# To a few. The student is less sure on average. Its favourite may differ from the teacher's, since
+# it has another view, with holes in it. But over the eight drawings it gives the teacher's
+# favourite several times the one in 64 that a guess would.
+#
+# </details>
+
+# %% tags=["answer"] jupyter={"source_hidden": true}
+# Checks the answer above.
+shown = views.masks[1].flatten(1).any(1).nonzero().flatten()[:8]  # the widget's drawings
+both = trainer.net(views, distillation.COLD)
+target, answer = both.teacher[0, shown], both.student[1, shown].exp()
+assert target.topk(5).values.sum(1).mean() > 0.6
+assert torch.special.entr(answer).sum() > torch.special.entr(target).sum()
+assert answer.gather(1, target.argmax(1, keepdim=True)).mean() > 3 / 64
 
 # %% [markdown]
 # How can a student learn from a teacher that began as its own random copy? Even a random network
@@ -307,10 +347,10 @@ exercises.information.check(information)
 
 # %% [markdown]
 # We repeat our run twice: once with no centring, and once with no sharpening, so that the teacher
-# has the student's temperature. Before you look, guess which of the three ends with the lowest
-# loss.
+# has the student's temperature. Watch the loss as well as the information.
 
 # %%
+runs = {"Both": with_both}
 for name, switch in {"No centring": "centring", "No sharpening": "sharpening"}.items():
     runs[name] = list(distillation.watch(distillation.live_pretrainer(train, **{switch: False})))
 
@@ -334,10 +374,20 @@ plots.vital_signs(runs, distillation.PROTOTYPES, distillation.STEPS)
 # So each trick prevents one collapse and invites the other. Entropy tells the two apart, and
 # information detects both. `cscl pretrain` watches it for you.
 #
-# **Predict first.** What happens with both switched off? Does the healthy run survive every seed?
+# **Predict first.** The two collapses pull in opposite directions. With both tricks switched off,
+# will they cancel, and leave a healthy run? Would the entropy alone tell you?
 
 # %%
-widgets.collapse_experiment(train, first=runs["Both"])
+widgets.collapse_experiment(train, first=with_both)
+
+# %% [markdown] tags=["answer"]
+# <details><summary>Check your prediction</summary>
+#
+# They do not cancel. The information ends near zero: every image gets nearly the same answer. That
+# answer is neither certain nor uniform, so the entropy ends between its two extremes, and would not
+# have warned you.
+#
+# </details>
 
 # %% [markdown]
 # ## 5. What changed inside?
@@ -362,11 +412,33 @@ networks = {
 }
 
 # %% [markdown]
-# **Predict first.** After pretraining, will a patch's colour depend on where it is, or on what is
-# in it? Will the class token look at the ink, or at the paper?
+# **Predict first.** After iBOT, will a patch's colour depend more on where it is, or on what is in
+# it? And after the dual-net has learnt from labels?
 
 # %%
 widgets.inside_explorer({name: model.backbone for name, model in networks.items()}, test)
+
+# %% [markdown] tags=["answer"]
+# <details><summary>Check your prediction</summary>
+#
+# After iBOT it still depends mostly on where the patch is: the four drawings have much the same
+# pattern of colours. After the dual-net it depends on neither, but on which drawing the patch
+# belongs to. Each drawing is nearly one colour, blank paper included, because each token has read
+# from the whole image and now speaks of the whole character.
+#
+# </details>
+
+# %% tags=["answer"] jupyter={"source_hidden": true}
+# Checks the answer above.
+for seed in range(1, 11):
+    four = filling.handful(test, 4, seed)
+    for name, within in (("iBOT", 0), ("iBOT, then the dual-net", (2, 3))):
+        colours = inside.look_inside(networks[name].backbone, four).colours  # (4, 3, 6, 6)
+        # Holding the position fixed, or the drawing, removes most of the variation in colour.
+        assert colours.var(within, correction=0).mean() < colours.var((0, 2, 3)).mean() / 2
+
+# %% [markdown]
+# Attention is easier to put a number on. How much of it falls on the ink?
 
 # %%
 inked = torch.nn.functional.avg_pool2d(1 - sample / 255, 8)[:, 0] > 0.05  # (images, 6, 6)
@@ -381,11 +453,10 @@ assert on_ink["iBOT"] > 0.1 + max(on_ink["Random weights"], on_ink["Pixel recons
 # %% [markdown]
 # Random weights spread their attention evenly. After iBOT the class token favours the ink, though
 # nobody told it what ink is. Pixel reconstruction does not have this effect, and has no reason to:
-# its loss never uses the class token. The colours are harder to read. In a network this small they
-# still follow position as much as content.
+# its loss never uses the class token.
 #
-# At a large scale the change is plainer. DINOv2, the encoder that lesson 02 used on photographs,
-# was pretrained without labels by a descendant of iBOT, on outside data.
+# Now for a far larger network. DINOv2, the encoder that lesson 02 used on photographs, was
+# pretrained without labels by a descendant of iBOT, on outside data.
 
 # %%
 if scamnet.model_on_disk("photos"):
@@ -394,7 +465,13 @@ if scamnet.model_on_disk("photos"):
     display(plots.inside(inside.before_and_after(photos, examples)))
 else:
     print("This is a stored figure. To compute it here, run: cscl data fetch photos")
-    display(Image(PHOTO_INSIDE))
+    description = (
+        "A temple, a flower and a face, with their patch tokens as colours and the class token's "
+        "attention. With random weights, each object has many colours and the attention is even. "
+        "After pretraining, the temple is blue, the flower red and the face green. The attention "
+        "is patchy, and strongest at the flower's centre and in the corners below the face."
+    )
+    display(plots.stored_picture(PHOTO_INSIDE, description))
 
 # %% [markdown]
 # With random weights, a token's colour follows the pixels of its own patch. After pretraining, the

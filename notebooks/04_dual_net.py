@@ -95,9 +95,14 @@ plots.learning({"Low learning rate": slow, "High learning rate": fast})
 # %% [markdown]
 # The slow network hardly notices the bad stretch, but it has learnt less. The fast one gets well
 # ahead, and then the bad episodes bring it well down towards chance, from where it has to climb
-# again. A rate in between gives some of each: try `run(0.0003, neocortex=False)`. One number, the
-# learning rate, sets both how quickly a network learns and how quickly it can be harmed. This is
-# the **stability-plasticity dilemma**.
+# again. A rate in between gives some of each. To see it, run this in a new cell:
+#
+# ```python
+# plots.learning({"A rate in between": run(0.0003, neocortex=False)})
+# ```
+#
+# One number, the learning rate, sets both how quickly a network learns and how quickly it can be
+# harmed. This is the **stability-plasticity dilemma**.
 
 # %% [markdown]
 # ## 3. The idea: follow the fast learner, slowly
@@ -129,11 +134,28 @@ plots.brain_map(
 # from noisy observations, by moving a fraction $\eta$ of the way towards each. Halfway through, the
 # true number jumps.
 #
-# **Predict first.** Which learner is nearer the truth while it holds still? Which is nearer just
-# after the jump? What will the Neocortex do at a decay of 0, and at 1?
+# **Predict first.** The widget starts at a learning rate of 0.3 and a decay of 0.97. For how long
+# after the jump will the Neocortex's error be the larger of the two: about 5 steps, 50, or 250?
+# What will the Neocortex do at a decay of 0, and at 1?
 
 # %%
 widgets.tracking_explorer()
+
+# %% [markdown] tags=["answer"]
+# <details><summary>Check your prediction</summary>
+#
+# For about 50 steps. Each step leaves 0.97 of its distance from the Hippocampus, so it takes that
+# long for the jump to shrink to the size of the Hippocampus's own noise. At a decay of 0 the
+# Neocortex is a copy of the Hippocampus, and at 1 it never moves.
+#
+# </details>
+
+# %% tags=["answer"] jupyter={"source_hidden": true}
+# Checks the answer above.
+usual, copied, frozen = (averaging.track(0.3, decay) for decay in (0.97, 0.0, 1.0))
+errors = [usual.errors(moment, moment + 1) for moment in range(300, 600)]
+assert 40 < sum(neocortex > hippocampus for hippocampus, neocortex in errors) < 65
+assert (copied.neocortex == copied.hippocampus).all() and not frozen.neocortex.any()
 
 # %%
 toy = averaging.track(learning_rate=0.3, decay=0.97)
@@ -144,8 +166,7 @@ assert still[1] < still[0] and jump[1] > jump[0]
 
 # %% [markdown]
 # Averaging cancels noise, and pays for it with delay. It cannot tell a fluke from a real change,
-# except by waiting to see whether it lasts. At a decay of 0 the Neocortex is a copy of the
-# Hippocampus, and at 1 it never moves.
+# except by waiting to see whether it lasts.
 #
 # In this toy, one slow learner would do about as well as the average. A deep network can differ,
 # because each gradient depends on where the weights already are. The slow network of section 2 took
@@ -250,18 +271,32 @@ print(f"The Neocortex moved by {moved:.1e}. The two versions differ by {gap:.1e}
 assert gap < moved / 100
 
 # %% [markdown]
-# **Predict first.** Three losses are added. Which will be the smallest, and by a little or by a
-# lot? Step through the last of those episodes. The line numbers are those of Algorithm 1 in the
-# paper.
+# **Predict first.** Three losses are added. How many times larger than the smallest will the
+# largest be: about 2, about 10, or more than 100? Step through the last of those episodes. The line
+# numbers are those of Algorithm 1 in the paper.
 
 # %%
 widgets.algorithm_stepper(activity, lambda_=0.2, decay=0.99)
 
+# %% [markdown] tags=["answer"]
+# <details><summary>Check your prediction</summary>
+#
+# More than 100, as stage 7 shows. The patches' cross-entropy is the largest, and the consistency
+# loss is the smallest by far. After five small steps the two networks still give much the same
+# probabilities, and squaring their differences makes those smaller still.
+#
+# </details>
+
+# %% tags=["answer"] jupyter={"source_hidden": true}
+# Checks the answer above.
+assert activity.cross_entropy > 0.2 * activity.class_token_loss > 10 * activity.consistency
+assert activity.cross_entropy > 100 * activity.consistency
+
+# %% [markdown]
+# Here is the whole step at once. No gradient has reached the Neocortex.
+
 # %%
-terms = activity.cross_entropy, activity.consistency, 0.2 * activity.class_token_loss
-print("Patches {:.3f}, consistency {:.3f}, class token {:.3f}".format(*terms))
 assert all(weight.grad is None for weight in net.neocortex.parameters())
-assert terms[1] < min(terms[0], terms[2]) / 10
 plots.algorithm_diagram()
 
 # %% [markdown]
@@ -318,8 +353,7 @@ exercises.kl_consistency.check(kl_consistency)
 # </details>
 
 # %% [markdown]
-# Before you run the next cell, decide what you expect. When the bad labels arrive, will the
-# Neocortex fall too?
+# Here is one run with each loss. Watch both networks as the bad labels arrive.
 
 # %%
 runs = {
@@ -372,10 +406,10 @@ assert pull["kl"] > 3 * pull["mse"]
 # probabilities, the paper's text speaks of logits, and the code that we take to be the authors'
 # compares those. We have not tested that.
 #
-# **Predict first.** What happens at a decay of 0.999? At 0? With labels that are always good, is
-# the Neocortex any better than the Hippocampus? Each run takes a few seconds. The bands cover the
-# choice of validation episodes and not the luck of training, so change the seed before you believe
-# a small difference.
+# **Predict first.** Keep the KL loss. How will each network fare through the bad labels at a decay
+# of 0.999? At 0? Back at 0.97, with labels that are always good, does the Neocortex end any better
+# than the Hippocampus? Each run takes a few seconds. The bands cover the choice of validation
+# episodes and not the luck of training, so change the seed before you believe a small difference.
 
 # %%
 widgets.training_experiment(
@@ -385,10 +419,11 @@ widgets.training_experiment(
 # %% [markdown] tags=["answer"]
 # <details><summary>Check your prediction</summary>
 #
-# At 0.999 the Neocortex moves only a fifth of the way in so short a run, and lags far behind. At 0
-# the two curves are one, and nothing steadies the Hippocampus. With good labels and a moderate
-# decay, the Neocortex is usually within a few points of the Hippocampus. In runs this small, its
-# benefit is robustness more than accuracy.
+# At 0.999 the Neocortex is still four fifths its random start when the run ends. It climbs slowly,
+# and passes through the bad labels with no real dip. The Hippocampus learns far sooner, and falls
+# hard. At 0 the two curves are one, so nothing steadies the Hippocampus, and both fall most of the
+# way to chance. With good labels and a decay of 0.97, the two end within a few points of each
+# other. In runs this small, the Neocortex's benefit is robustness more than accuracy.
 #
 # </details>
 
