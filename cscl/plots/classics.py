@@ -6,7 +6,18 @@ import numpy as np
 
 from cscl.classics.interference import HUMAN, Forgetting
 from cscl.classics.semantics import ITEMS, Acquisition, Development
-from cscl.plots.style import GREEN, GREY, LOOKS, PURPLE, Picture, band_over, panels
+from cscl.plots.style import (
+    GREEN,
+    GREY,
+    KEYED,
+    LOOKS,
+    PURPLE,
+    Picture,
+    band_over,
+    hold,
+    key_below,
+    panels,
+)
 from cscl.plots.words import (
     course,
     shortened,
@@ -17,15 +28,16 @@ LISTS = {"ab": ("First list (AB)", PURPLE, "-"), "ac": ("Second list (AC)", GREE
 
 def ab_ac(result: Forgetting | None = None, title: str = "") -> Picture:
     """The human data, and beside it a simulation if one is given."""
-    figure, axes = panels(1, 2 if result else 1, (9 if result else 5.5, 3.3), sharey=True)
+    figure, axes = panels(1, 2 if result else 1, (9 if result else 5.5, 3.6), KEYED, sharey=True)
     figure.subplots_adjust(wspace=0.08)
     for name, (label, colour, style) in LISTS.items():
         axes[0].plot(HUMAN["trials"], HUMAN[name], f"o{style}", color=colour, label=label)
         if result:
             scores = getattr(result, name)
             band_over(axes[1], range(len(scores)), scores, colour, label, style)
-    axes[0].set(ylabel="Correct (%)", ylim=(-3, 103), xticks=range(0, 21, 5))
-    axes[0].legend(frameon=False, loc="lower right")
+    axes[0].set(ylabel="Correct (%)", yticks=range(0, 101, 25), xticks=range(0, 21, 5))
+    hold(axes, 0, 100)
+    key_below(axes[0])
     for ax, heading in zip(axes, ("People (published)", title), strict=False):
         ax.set_xlabel("Trials on the second list")
         ax.set_title(heading, fontsize=11)
@@ -44,7 +56,7 @@ def ab_ac(result: Forgetting | None = None, title: str = "") -> Picture:
 
 def differentiation(development: Development, epoch: int) -> Picture:
     """How far apart the items' representations are at one epoch, and over all of learning."""
-    figure, (grid, curves) = panels(1, 2, (9, 3.7), (0.7, 0.75, 0.2, 0.4), width_ratios=(1, 1.25))
+    figure, (grid, curves) = panels(1, 2, (9, 4), (0.7, 1.05, 0.2, 0.4), width_ratios=(1, 1.25))
     figure.subplots_adjust(wspace=0.25)
     means = development.distances.mean(1)
     shown = grid.imshow(means[development.epochs.index(epoch)], "Greys", vmin=0, vmax=means.max())
@@ -57,7 +69,7 @@ def differentiation(development: Development, epoch: int) -> Picture:
         band_over(curves, development.epochs, development.gap(level), colour, label, style)
     curves.axvline(epoch, color=GREY, linewidth=1)
     curves.set(xlabel="Epoch", ylabel="Mean distance, 95% band", ylim=(0, None))
-    curves.legend(frameon=False, loc="lower right", fontsize=9)
+    key_below(curves, ncols=2, fontsize=9)
     moment = development.epochs.index(epoch)
     broad, middle, fine = (development.gap(level)[moment].mean() for level in range(3))
     return figure.described(
@@ -69,18 +81,20 @@ def differentiation(development: Development, epoch: int) -> Picture:
 
 def newcomer(runs: Mapping[str, Acquisition]) -> Picture:
     """Learning what a new bird can do, and the harm to what is known of the old birds."""
-    figure, (new, old) = panels(1, 2, (9, 3.3))
+    figure, (new, old) = panels(1, 2, (9, 3.6), KEYED)
     figure.subplots_adjust(wspace=0.25)
     birds = [ITEMS.index("robin"), ITEMS.index("canary")]
     for (name, run), (colour, style) in zip(runs.items(), LOOKS, strict=False):
         epochs = np.arange(len(run.new))
         band_over(new, epochs, run.new, colour, name, style)
         band_over(old, epochs, run.damage[..., birds].mean(2), colour, name, style)
-    new.set(xlabel="Epoch", ylabel="Error, 95% band", ylim=(0, 2.4))
+    new.set(xlabel="Epoch", ylabel="Error, 95% band")
+    hold([new], 0, 2.2)
     new.set_title("What the newcomer can do", fontsize=11)
-    new.legend(frameon=False)
+    key_below(new)
     old.axhline(0, color=GREY, linewidth=1)
-    old.set(xlabel="Epoch", ylabel="Rise in error", ylim=(-0.3, 2.1))
+    old.set(xlabel="Epoch", ylabel="Rise in error")
+    hold([old], -0.2, 2)
     old.set_title("What robins and canaries can do", fontsize=11)
     said = [
         f"{shortened(name)}: its error {course(run.new)}, and the harm to robins and canaries "

@@ -7,13 +7,20 @@ from matplotlib.patches import Patch
 from torch import Tensor
 
 from cscl.aha import ContinualLearner
+from cscl.plots.lettering import fitted
 from cscl.plots.style import (
     CLASS_MARKERS,
     HIPPOCAMPUS,
     LOOKS,
     NEOCORTEX,
     Picture,
+    add_panel,
     band_over,
+    canvas,
+    headline,
+    hold,
+    key_below,
+    name_rows,
     panels,
     show_image,
 )
@@ -29,7 +36,7 @@ from cscl.plots.words import (
 
 def many_days(curves: Mapping[str, np.ndarray], title: str = "") -> Picture:
     """Each curve is (seeds, 1 + days, known or novel), as `aha.experiments.stream` gives it."""
-    figure, axes = panels(1, 2, (9, 3.6), (0.75, 0.55, 0.2, 0.6), sharey=True)
+    figure, axes = panels(1, 2, (9, 3.95), (0.75, 0.9, 0.2, 0.6), sharey=True)
     figure.subplots_adjust(wspace=0.08)
     for (name, curve), (colour, line), marker in zip(
         curves.items(), LOOKS, CLASS_MARKERS, strict=False
@@ -40,11 +47,12 @@ def many_days(curves: Mapping[str, np.ndarray], title: str = "") -> Picture:
     for ax, heading in zip(
         axes, ("Classes known from the start", "New classes so far"), strict=True
     ):
-        ax.set(xlabel="Nights slept", ylim=(0, 102), xticks=days)
+        ax.set(xlabel="Nights slept", xticks=days)
         ax.set_title(heading, fontsize=10)
     axes[0].set_ylabel("Neocortex's accuracy (%), 95% band")
-    axes[0].legend(frameon=False, loc="lower left")
-    figure.suptitle(title, fontsize=11, y=1 - 0.08 / figure.get_figheight())
+    hold(axes, 0, 100)
+    figure.legend(*axes[0].get_legend_handles_labels(), frameon=False, ncols=4, loc="lower center")
+    headline(figure, title)
     said = [
         f"{shortened(name)}: the known classes' score {course(curve[..., 0].T, 0, '%')}, "
         f"and the new classes' ends at {number(curve[:, -1, 1].mean(), 0, '%')}"
@@ -59,14 +67,14 @@ def answer(
     learner: ContinualLearner, ink: Tensor, probabilities: Tensor, familiarity: float | None
 ) -> Picture:
     """The likeliest classes for one picture (1, S, S), coloured by the system that holds each."""
-    figure, (seen, bars) = panels(1, 2, (7.5, 2.7), (0.1, 0.55, 0.2, 0.4), width_ratios=(1, 2))
-    figure.subplots_adjust(wspace=0.65)
-    show_image(seen, 1 - ink, "As the model sees it")
+    figure, page = canvas(7.5, 3)
+    show_image(page, (0.15, 0.85, 1.75, 1.75), 1 - ink, "As the model sees it")
+    bars = add_panel(figure, (3.7, 0.85, 3.6, 1.75))
     chances, best = probabilities.cpu().topk(min(5, len(probabilities)))
     colours = [NEOCORTEX if n < learner.neocortex.classes else HIPPOCAMPUS for n in best]
     bars.barh(range(len(best)), chances.tolist(), color=colours)
-    names = [shortened(learner.classes[n], 16) for n in best]
-    bars.set_yticks(range(len(best)), names, parse_math=False)
+    name_rows(bars, range(len(best)), [fitted(learner.classes[n], 16) for n in best])
+    bars.tick_params("y", labelsize=9)
     bars.set(xlim=(0, 1), ylim=(4.5, -0.5), xlabel="Probability, if it is one of the known classes")
     title, limit = "", learner.encoder.stranger
     if familiarity is not None:
@@ -76,7 +84,7 @@ def answer(
         Patch(color=NEOCORTEX, label="In the neocortex"),
         Patch(color=HIPPOCAMPUS, label="Only in the hippocampus"),
     )
-    bars.legend(handles=key, frameon=False, loc="lower right", fontsize=9)
+    key_below(bars, handles=key, fontsize=9)
     said = [
         f"“{shortened(learner.classes[n])}” {number(chance)}, "
         + ("in the neocortex" if colour == NEOCORTEX else "only in the hippocampus")

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from matplotlib.patches import FancyArrowPatch, FancyBboxPatch, Polygon
 
-from cscl.plots.style import GREEN, GREY, HIPPOCAMPUS, INK, NEOCORTEX, PURPLE, Picture, picture
+from cscl.plots.style import GREEN, GREY, HIPPOCAMPUS, INK, NEOCORTEX, PURPLE, Picture, canvas
 
 Point = tuple[float, float]
 
@@ -141,21 +141,13 @@ def brain(ax: Axes) -> None:
         (SEAHORSE, HIPPOCAMPUS, 0.8),
     ):
         fill = tint(colour, strength)
-        ax.add_patch(Polygon(_rounded(outline), facecolor=fill, edgecolor=colour, linewidth=1.5))
+        ax.add_artist(Polygon(_rounded(outline), facecolor=fill, edgecolor=colour, linewidth=1.5))
     for x, y, text, colour in (
         (2.1, 2.6, "Neocortex\nslow, general", NEOCORTEX),
         (1.0, 0.25, "Hippocampus\nfast, specific", HIPPOCAMPUS),
     ):
         ax.text(x, y, text, color=colour, weight="bold", ha="center", va="center")
     ax.plot([1.35, 1.75], [0.48, 1.0], color=HIPPOCAMPUS, linewidth=1)
-
-
-def canvas(width: float, height: float, bottom: float = 0) -> tuple[Picture, Axes]:
-    """Axes whose units are inches."""
-    figure = picture(width, height)
-    ax = figure.add_axes((0, 0, 1, 1), xlim=(0, width), ylim=(bottom, bottom + height))
-    ax.set_axis_off()
-    return figure, ax
 
 
 def tint(colour: str, strength: float) -> tuple[float, float, float]:
@@ -175,7 +167,7 @@ def _rounded(corners: list[Point]) -> np.ndarray:
 def box(ax: Axes, centre: Point, size: Point, text: str, colour: str, ink: str = INK) -> None:
     corner = (centre[0] - size[0] / 2, centre[1] - size[1] / 2)
     style = "round,pad=0,rounding_size=0.1"
-    ax.add_patch(
+    ax.add_artist(
         FancyBboxPatch(
             corner, *size, style, facecolor=tint(colour, 0.1), edgecolor=colour, linewidth=1.5
         )
@@ -185,7 +177,7 @@ def box(ax: Axes, centre: Point, size: Point, text: str, colour: str, ink: str =
 
 def arrow(ax: Axes, points: list[Point], colour: str) -> None:
     ax.plot(*zip(*points[:-1], strict=True), color=colour, linewidth=1.5)
-    ax.add_patch(
+    ax.add_artist(
         FancyArrowPatch(
             points[-2],
             points[-1],

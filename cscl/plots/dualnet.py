@@ -8,9 +8,12 @@ from cscl.plots.style import (
     GREY,
     HIPPOCAMPUS,
     INK,
+    KEYED,
     NEOCORTEX,
     Picture,
     band,
+    hold,
+    key_below,
     panels,
     reference_line,
 )
@@ -25,7 +28,7 @@ from cscl.scamnet.experiments.averaging import STEPS, LearningCurves, Tracking
 
 def tracking(result: Tracking) -> Picture:
     """One simulated learner's path, and the error of all of them."""
-    figure, (path, error) = panels(1, 2, (9, 3.3), width_ratios=(3, 2))
+    figure, (path, error) = panels(1, 2, (9, 3.6), KEYED, width_ratios=(3, 2))
     figure.subplots_adjust(wspace=0.28)
     path.plot(result.observations[0], ".", color=GREY, alpha=0.3, markersize=3)
     path.plot(result.truth, "--", color=INK, linewidth=1, label="Truth")
@@ -35,18 +38,12 @@ def tracking(result: Tracking) -> Picture:
     ):
         path.plot(values[0], color=colour, linewidth=1.4, label=name)
         error.plot(((values - result.truth) ** 2).mean(0) ** 0.5, color=colour)
-    path.set(
-        xlabel="Step", ylabel="Weight", ylim=(-1, 2.6), yticks=(-1, 0, 1, 2), xticks=(0, 300, 600)
-    )
+    path.set(xlabel="Step", ylabel="Weight", xticks=(0, 300, 600))
     path.set_title("One learner (dots: what it observes)", fontsize=11)
-    path.legend(frameon=False, loc="upper left", ncols=3, columnspacing=1)
-    error.set(
-        xlabel="Step",
-        ylabel="Root mean square error",
-        ylim=(0, 1.05),
-        yticks=(0, 0.5, 1),
-        xticks=(0, 300, 600),
-    )
+    hold([path], -1, 2)
+    key_below(path)
+    error.set(xlabel="Step", ylabel="Root mean square error", xticks=(0, 300, 600))
+    hold([error], 0, 1)
     error.set_title(f"{len(result.hippocampus)} learners", fontsize=11)
     steps = len(result.truth)
     fast, slow = result.errors(0, steps)
@@ -61,7 +58,7 @@ def tracking(result: Tracking) -> Picture:
 
 def learning(runs: Mapping[str, LearningCurves]) -> Picture:
     """One panel a run."""
-    figure, axes = panels(1, len(runs), (9 if len(runs) > 1 else 7, 3.4), sharey=True)
+    figure, axes = panels(1, len(runs), (9 if len(runs) > 1 else 7, 3.75), KEYED, sharey=True)
     figure.subplots_adjust(wspace=0.08)
     for ax, (title, curves) in zip(axes, runs.items(), strict=True):
         if stretch := curves.bad_stretch:
@@ -79,9 +76,10 @@ def learning(runs: Mapping[str, LearningCurves]) -> Picture:
         if curves.neocortex:
             band(ax, curves.steps, curves.neocortex, NEOCORTEX, "Neocortex", "s-")
         reference_line(ax, 20, "chance")
-        ax.set(xlabel="Training episodes", xlim=(0, STEPS), ylim=(15, 92))
+        ax.set(xlabel="Training episodes", xlim=(0, STEPS))
         ax.set_title(title, fontsize=11)
-        ax.legend(frameon=False, loc="upper left")
+        key_below(ax)
+    hold(axes, 17, 90)
     axes[0].set_ylabel("Validation accuracy (%)")
     return figure.described(
         "Curves of validation accuracy during training",

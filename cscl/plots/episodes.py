@@ -7,7 +7,16 @@ from torch import Tensor
 
 from cscl.data import Episode, ImageSet
 from cscl.data.images import to_unit_range
-from cscl.plots.style import INK, PURPLE, Picture, panels, show_image
+from cscl.plots.lettering import fitted
+from cscl.plots.style import (
+    INK,
+    PURPLE,
+    Picture,
+    canvas,
+    headline,
+    panels,
+    show_image,
+)
 from cscl.plots.words import (
     counted,
     listing,
@@ -21,11 +30,11 @@ LETTERS = "ABCDEFGHIJKLMNOPQRST"
 def image_row(
     images: Sequence[Tensor] | Tensor, titles: Sequence[str], heading: str = ""
 ) -> Picture:
-    size = (max(5, 1.15 * len(titles)), 1.85)
-    figure, axes = panels(1, len(titles), size, margins=(0.1, 0.1, 0.1, 0.7))
-    for ax, image, title in zip(axes, images, titles, strict=True):
-        show_image(ax, image, title)
-    figure.suptitle(heading, fontsize=11, y=0.96, parse_math=False)
+    figure, page = canvas(width := max(5, 1.15 * len(titles)), 1.85)
+    for place, (image, title) in enumerate(zip(images, titles, strict=True)):
+        left = width * (place + 0.5) / len(titles) - 0.5
+        show_image(page, (left, 0.12, 1, 1), image, fitted(title, 12))
+    headline(figure, heading)
     return figure.described(
         titled(f"A row of {counted(len(titles), 'image')}", heading),
         f"Labelled {listing(map(shortened, titles), 8, ', ')}",
@@ -49,7 +58,7 @@ def episode_grid(
             extent=(left, left + count, ways, 0),
             interpolation="bilinear",
         )
-        ax.add_patch(
+        ax.add_artist(
             Rectangle((left, 0), count, ways, fill=False, color=INK, lw=0.8, clip_on=False)
         )
         ax.text(left + count / 2, -0.12, name, ha="center")
@@ -59,7 +68,7 @@ def episode_grid(
         for index in (answers != episode.targets).nonzero().flatten().tolist():
             row, column = divmod(index, query.shape[1])
             x = shots + 0.6 + column
-            ax.add_patch(
+            ax.add_artist(
                 Rectangle((x + 0.05, row + 0.05), 0.9, 0.9, fill=False, color=PURPLE, lw=2)
             )
             ax.text(
@@ -72,7 +81,7 @@ def episode_grid(
             )
     ax.set(xlim=(0, columns), ylim=(ways, 0))
     ax.set_axis_off()
-    figure.suptitle(heading, fontsize=11, y=1 - 0.12 / figure.get_figheight(), parse_math=False)
+    headline(figure, heading)
     return figure.described(
         titled("A grid of images", heading),
         f"Each of {counted(ways, 'row')} is a class, with {counted(shots, 'example')} "

@@ -5,13 +5,32 @@ from collections.abc import Mapping
 import numpy as np
 import torch
 from matplotlib.axes import Axes
+from matplotlib.patches import Rectangle
 from torch import Tensor
 
 from cscl.aha import Percepts, Recall
 from cscl.aha.experiments.completion import Settling
 from cscl.aha.experiments.separation import Pairs, expected_overlap
-from cscl.plots.diagrams import arrow, canvas
-from cscl.plots.style import GREY, HIPPOCAMPUS, INK, NEOCORTEX, Picture, panels, picture, show_image
+from cscl.plots.diagrams import arrow
+from cscl.plots.lettering import plain
+from cscl.plots.style import (
+    GREY,
+    HIPPOCAMPUS,
+    INK,
+    KEYED,
+    NEOCORTEX,
+    Box,
+    Picture,
+    add_frame,
+    add_panel,
+    canvas,
+    extent,
+    hold,
+    key_below,
+    name_rows,
+    panels,
+    show_image,
+)
 from cscl.plots.words import (
     correlation,
     counted,
@@ -25,16 +44,11 @@ from cscl.plots.words import (
 
 def morph_codes(morph: Percepts, pairs: Pairs, step: int) -> Picture:
     """A character and a point along its morph: their features, their codes, and both overlaps."""
-    figure = picture(9, 3.7)
-    for row, (index, name) in enumerate(((0, "First"), (step, "Second"))):
-        bottom = 0.5 - 0.45 * row
-        show_image(
-            figure.add_axes((0.01, bottom, 0.16, 0.37)), 1 - morph.ink[index], f"{name} input"
-        )
-        _features(
-            figure.add_axes((0.19, bottom, 0.16, 0.37)), morph.features[index], "Its features"
-        )
-    ax = figure.add_axes((0.37, 0.24, 0.25, 0.63))
+    figure, page = canvas(9, 3.7)
+    for bottom, index, name in ((1.95, 0, "First"), (0.2, step, "Second")):
+        show_image(page, (0.12, bottom, 1.37, 1.37), 1 - morph.ink[index], f"{name} input")
+        _features(page, (1.75, bottom, 1.37, 1.37), morph.features[index], "Its features")
+    gyrus = (3.35, 1.07, 2.25, 2.25)
     first, second = pairs.first[step], pairs.second[step]
     groups = (
         ("first only", first * (1 - second), GREY, "o"),
@@ -42,33 +56,28 @@ def morph_codes(morph: Percepts, pairs: Pairs, step: int) -> Picture:
         ("both", first * second, HIPPOCAMPUS, "s"),
     )
     for label, units, colour, marker in groups:
-        _dots(ax, units, colour, marker, label, size=5 if first.sum() < 100 else 2.5)
-    ax.set_title("Dentate gyrus: units that fire", fontsize=10)
-    ax.legend(
+        _dots(page, gyrus, units, colour, marker, label, size=5 if first.sum() < 100 else 2.5)
+    add_frame(page, gyrus, "Dentate gyrus: units that fire")
+    page.legend(
         frameon=False,
         loc="upper center",
-        bbox_to_anchor=(0.5, 0),
+        bbox_to_anchor=(0.5, 0.28),
         fontsize=9,
         ncols=2,
         columnspacing=0.5,
     )
 
-    ax, share = figure.add_axes((0.7, 0.15, 0.28, 0.72)), np.linspace(0, 100, len(morph))
+    ax, share = add_panel(figure, (6.35, 1.07, 2.45, 2.25)), np.linspace(0, 100, len(morph))
     for name, values, colour in (
         ("Features' cosine", pairs.similarity, NEOCORTEX),
         ("Codes' overlap", pairs.overlap, HIPPOCAMPUS),
     ):
         ax.plot(share, values.numpy(), color=colour, label=f"{name}: {values[step]:.2f}")
         ax.plot(share[step], float(values[step]), "o", color=colour)
-    ax.set(
-        xlabel="Morph (%)",
-        ylabel="Likeness to the first",
-        ylim=(-0.25, 1.4),
-        yticks=(0, 0.5, 1),
-        xticks=(0, 50, 100),
-    )
-    ax.spines[["top", "right"]].set_visible(False)
-    ax.legend(frameon=False, fontsize=9, loc="upper right", borderaxespad=0)
+    ax.set(xlabel="Morph (%)", ylabel="Likeness to the first", xticks=(0, 50, 100))
+    ax.set_yticks((0, 0.5, 1))
+    hold([ax], -0.2, 1)
+    key_below(ax, ncols=1, fontsize=9)
     return figure.described(
         f"A character and its {share[step]:.0f}% morph into another, with their features and codes",
         f"The features' cosine is {number(pairs.similarity[step])}, "
@@ -79,7 +88,7 @@ def morph_codes(morph: Percepts, pairs: Pairs, step: int) -> Picture:
 
 def separation_curve(pairs: Pairs) -> Picture:
     """Each pair's code overlap against its input similarity, beside the theory."""
-    figure, (ax,) = panels(size=(7, 3.8))
+    figure, (ax,) = panels(size=(7, 4.1), margins=KEYED)
     active, units, x = int(pairs.first[0].sum()), pairs.first.shape[1], torch.linspace(0, 1, 101)
     ax.plot([0, 1], [0, 1], ":", color=GREY, label="No separation")
     ax.plot(
@@ -99,7 +108,7 @@ def separation_curve(pairs: Pairs) -> Picture:
     )
     ax.set(xlabel="Input similarity (cosine)", ylabel="Code overlap", ylim=(-0.03, 1.03))
     ax.set_title(f"{active} of {units:,} units fire", fontsize=11)
-    ax.legend(frameon=False, loc="upper left")
+    key_below(ax)
     near = {level: (pairs.similarity - level).abs() <= 0.05 for level in (0.5, 0.7, 0.9)}
     said = [
         f"{number(pairs.overlap[chosen].mean())} at {level}"
@@ -115,26 +124,22 @@ def separation_curve(pairs: Pairs) -> Picture:
 
 def settling(result: Settling, step: int) -> Picture:
     """The stored picture, the cue, the state at `step`, and the energy all the way."""
-    figure, side = picture(9, 2.9), round(len(result.target) ** 0.5)
+    (figure, page), side = canvas(9, 2.9), round(len(result.target) ** 0.5)
     shown = {
         "Stored": result.target,
         "Cue": result.states[0],
         f"Step {step}: {result.wrong[step]} wrong": result.states[step],
     }
     for index, (title, state) in enumerate(shown.items()):
-        show_image(
-            figure.add_axes((0.01 + 0.195 * index, 0.15, 0.18, 0.7)),
-            1 - state.view(1, side, side),
-            title,
-        )
-    ax = figure.add_axes((0.69, 0.19, 0.29, 0.7))
+        box = (0.1 + 1.75 * index, 0.63, 1.62, 1.62)
+        show_image(page, box, 1 - state.view(1, side, side), title)
+    ax = add_panel(figure, (6.2, 0.55, 2.6, 2))
     ax.axhline(result.target_energy, color=GREY, linestyle=":", label="The stored pattern's")
     ax.plot(result.energy.numpy(), color=HIPPOCAMPUS)
     ax.plot(step, float(result.energy[step]), "o", color=HIPPOCAMPUS)
     ax.set(xlabel="Step", ylabel="Energy")
     ax.locator_params(nbins=4)
-    ax.spines[["top", "right"]].set_visible(False)
-    ax.legend(frameon=False, fontsize=9, loc="lower right", bbox_to_anchor=(1, 0.97))
+    ax.legend(frameon=False, fontsize=9, loc="lower right", bbox_to_anchor=(1, 1), borderaxespad=0)
     return figure.described(
         f"A stored picture, a cue with {result.wrong[0]} of {len(result.target)} pixels wrong, "
         f"and its recall at step {step}, with {result.wrong[step]} wrong",
@@ -150,7 +155,7 @@ def circuit(
     """One item's way through AHA: as it was studied (above), and as a cue recalls it (below)."""
     figure, page = canvas(9, 4.7)
 
-    def region(x: float, y: float, title: str, part: str = "") -> Axes:
+    def region(x: float, y: float, title: str, part: str = "") -> Box:
         page.text(
             x + 0.6,
             y + 1.27,
@@ -159,30 +164,23 @@ def circuit(
             fontsize=9.5,
             weight="bold" if part == lesion else None,
         )
-        return figure.add_axes(
-            (x / 9, y / 4.7, 1.2 / 9, 1.2 / 4.7), facecolor="#DDDDDD" if part == lesion else "white"
-        )
+        if part == lesion:
+            page.add_artist(Rectangle((x, y), 1.2, 1.2, color="#DDDDDD", zorder=-1))
+        return x, y, 1.2, 1.2
 
     for y, percepts, title in ((2.9, studied, "Studied"), (0.5, cue, "Cue")):
-        show_image(region(0.1, y, title), 1 - percepts.ink[0])
-        _features(region(1.95, y, "Entorhinal cortex\nfeatures"), percepts.features[0])
+        show_image(page, region(0.1, y, title), 1 - percepts.ink[0])
+        _features(page, region(1.95, y, "Entorhinal cortex\nfeatures"), percepts.features[0])
         arrow(page, [(1.35, y + 0.6), (1.92, y + 0.6)], NEOCORTEX)
-    _dots(
-        region(4.7, 2.9, "Dentate gyrus\nseparator", "separator"),
-        code,
-        HIPPOCAMPUS,
-        size=5 if code.sum() < 50 else 1.5,
-    )
-    _dots(
-        region(3.8, 0.5, "Input to CA3\nretriever", "retriever"), recall.retrieved[0], HIPPOCAMPUS
-    )
-    _dots(
-        region(5.65, 0.5, "CA3\ncompleter", "completer"),
-        recall.pattern[0],
-        HIPPOCAMPUS,
-        size=5 if code.sum() < 50 else 1.5,
-    )
-    show_image(region(7.5, 0.5, "CA1\nmappers", "mapper"), 1 - recall.image[0])
+    size = 5 if code.sum() < 50 else 1.5
+    for box, activity, dot in (
+        (region(4.7, 2.9, "Dentate gyrus\nseparator", "separator"), code, size),
+        (region(3.8, 0.5, "Input to CA3\nretriever", "retriever"), recall.retrieved[0], 5),
+        (region(5.65, 0.5, "CA3\ncompleter", "completer"), recall.pattern[0], size),
+    ):
+        _dots(page, box, activity, HIPPOCAMPUS, size=dot)
+        add_frame(page, box)
+    show_image(page, region(7.5, 0.5, "CA1\nmappers", "mapper"), 1 - recall.image[0])
     arrow(page, [(3.2, 3.5), (4.67, 3.5)], NEOCORTEX)
     arrow(page, [(5.95, 3.5), (6.25, 3.5), (6.25, 2.2)], HIPPOCAMPUS)
     page.text(
@@ -194,7 +192,7 @@ def circuit(
     )
     for x, colour in ((3.2, NEOCORTEX), (5.05, HIPPOCAMPUS), (6.9, HIPPOCAMPUS)):
         arrow(page, [(x, 1.1), (x + 0.57, 1.1)], colour)
-    page.text(4.5, 0.15, verdict, ha="center", fontsize=11, parse_math=False)
+    plain(page.text(4.5, 0.15, verdict, ha="center", fontsize=11))
     damage = "no lesion" if lesion == "none" else f"the {lesion} lesioned"
     return figure.described(
         f"A diagram of one character's way through AHA, with {damage}",
@@ -221,33 +219,33 @@ def ink_rows(rows: Mapping[str, Tensor], heading: str = "") -> Picture:
         extent=(0, count, len(rows), 0),
         interpolation="bilinear",
     )
-    ax.set_yticks(np.arange(len(rows)) + 0.5, list(rows), parse_math=False)
+    name_rows(ax, np.arange(len(rows)) + 0.5, rows)
     ax.set_xticks([])
     ax.spines[:].set(visible=True, color=GREY)
-    ax.set_title(heading, fontsize=11, parse_math=False)
+    plain(ax.set_title(heading, fontsize=11))
     return figure.described(titled(f"Rows of {counted(count, 'character')}", heading), ink_in(rows))
 
 
-def _features(ax: Axes, features: Tensor, title: str = "") -> None:
+def _features(page: Axes, box: Box, features: Tensor, title: str = "") -> None:
     side = round(len(features) ** 0.5)
-    ax.imshow(features[: side**2].view(side, side).numpy(), "Blues", interpolation="nearest")
-    ax.set(xticks=[], yticks=[])
-    ax.set_title(title, fontsize=10)
+    square = features[: side**2].view(side, side).numpy()
+    page.imshow(square, "Blues", extent=extent(box), interpolation="nearest")
+    add_frame(page, box, title)
 
 
 def _dots(
-    ax: Axes, activity: Tensor, colour: str, marker: str = "o", label: str = "", size: float = 5
+    page: Axes,
+    box: Box,
+    activity: Tensor,
+    colour: str,
+    marker: str = "o",
+    label: str = "",
+    size: float = 5,
 ) -> None:
     """Units laid out on a square, each as large as it is active."""
     side, lit = int(np.ceil(len(activity) ** 0.5)), activity.nonzero().flatten().numpy()
+    left, bottom, width, height = box
+    x = left + width * (lit % side + 2) / (side + 3)
+    y = bottom + height * (1 - (lit // side + 2) / (side + 3))
     area = size**2 * (activity[lit] / activity.max()).numpy() ** 2
-    ax.scatter(
-        lit % side,
-        lit // side,
-        area,
-        colour,
-        marker=marker,
-        label=label,
-        linewidths=1 if marker == "x" else 0,
-    )
-    ax.set(xlim=(-2, side + 1), ylim=(side + 1, -2), xticks=[], yticks=[])
+    page.scatter(x, y, area, colour, marker=marker, label=label, linewidths=int(marker == "x"))

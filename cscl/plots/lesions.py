@@ -2,19 +2,23 @@
 
 from collections.abc import Mapping, Sequence
 
-import numpy as np
 from matplotlib.axes import Axes
 
 from cscl.classics.amnesia import TwoTraces, experiment
 from cscl.classics.notebook import EPOCHS, Consolidation
 from cscl.plots.style import (
     GREEN,
+    GREY,
     HIPPOCAMPUS,
     INK,
+    KEYED,
     NEOCORTEX,
     PURPLE,
     Picture,
     band_over,
+    headline,
+    hold,
+    key_below,
     panels,
     reference_line,
 )
@@ -30,21 +34,22 @@ WHEN = [f"epoch {epoch}" for epoch in EPOCHS]
 
 def gradient(model: TwoTraces, ages: Sequence[int]) -> Picture:
     """The two traces of one memory, and a simulated lesion experiment."""
-    figure, (traces, scores) = panels(1, 2, (9, 3.3))
+    figure, (traces, scores) = panels(1, 2, (9, 3.6), KEYED)
     figure.subplots_adjust(wspace=0.25)
     h, c = model.strengths(max(ages)).T
     traces.plot(h, color=HIPPOCAMPUS, label="Hippocampus")
     traces.plot(c, "--", color=NEOCORTEX, label="Neocortex")
-    traces.set(xlabel="Days since learning", ylabel="Strength of the trace", ylim=(0, 1))
+    traces.set(xlabel="Days since learning", ylabel="Strength of the trace", yticks=(0, 0.5, 1))
     groups = experiment(model, ages)
     band_over(scores, ages, groups["Intact"], INK, "Intact", "o-")
     band_over(scores, ages, groups["Lesioned"], NEOCORTEX, "Hippocampus removed", "s--")
     scores.set(
-        xlabel="Days from learning to surgery", ylabel="Correct (%), 95% band", ylim=(0, 100)
+        xlabel="Days from learning to surgery", ylabel="Correct (%), 95% band", yticks=(0, 50, 100)
     )
-    for ax, title in ((traces, "One memory"), (scores, "Simulated animals")):
+    for ax, title, top in ((traces, "One memory", 1), (scores, "Simulated animals", 100)):
         ax.set_title(title, fontsize=11)
-        ax.legend(frameon=False, loc="upper right")
+        hold([ax], 0, top)
+        key_below(ax)
     days = [f"day {age}" for age in ages]
     intact, lesioned = (course(groups[name], 0, "%", days) for name in ("Intact", "Lesioned"))
     return figure.described(
@@ -57,17 +62,18 @@ def gradient(model: TwoTraces, ages: Sequence[int]) -> Picture:
 
 def replay_errors(runs: Mapping[str, Consolidation]) -> Picture:
     """The student's error on the stored examples and on new ones, with one panel a teacher."""
-    figure, axes = panels(1, len(runs), (9 if len(runs) > 1 else 6.5, 3.3), sharey=True)
+    figure, axes = panels(1, len(runs), (9 if len(runs) > 1 else 6.5, 3.6), KEYED, sharey=True)
     figure.subplots_adjust(wspace=0.1)
     for ax, (title, run) in zip(axes, runs.items(), strict=True):
         band_over(ax, 1 + EPOCHS, run.generalisation, PURPLE, "New examples")
         band_over(ax, 1 + EPOCHS, run.memory, GREEN, "Stored examples", "--")
         reference_line(ax, 1, "")
         _logarithmic(ax)
-        ax.set(xlabel="Epochs of replay + 1", ylim=(0, 2.5))
+        ax.set_xlabel("Epochs of replay + 1")
         ax.set_title(title, fontsize=11)
     axes[0].set_ylabel("Squared error, 95% band")
-    axes[0].legend(frameon=False, loc="upper left")
+    hold(axes, 0, 2)
+    key_below(axes[len(axes) // 2])
     said = [
         f"{shortened(title)}: on new examples it {course(run.generalisation, at=WHEN)}, "
         f"and on stored ones it ends at {number(run.memory[-1].mean())}"
@@ -78,29 +84,27 @@ def replay_errors(runs: Mapping[str, Consolidation]) -> Picture:
 
 def after_a_lesion(run: Consolidation, title: str) -> Picture:
     """Memory for the stored examples with and without the notebook, and generalisation."""
-    figure, (memory, new) = panels(1, 2, (9, 3.5), (0.75, 0.55, 0.2, 0.6))
+    figure, (memory, new) = panels(1, 2, (9, 3.8), (0.75, 0.9, 0.2, 0.6))
     figure.subplots_adjust(wspace=0.28)
     band_over(memory, 1 + EPOCHS, run.memory_score(False), INK, "Intact")
     band_over(memory, 1 + EPOCHS, run.memory_score(True), NEOCORTEX, "Notebook removed", "--")
     memory.set(
         xlabel="Epochs before the lesion + 1",
         ylabel="Memory score (%), 95% band",
-        ylim=(-3, 120),
-        yticks=range(0, 101, 25),
+        yticks=(0, 50, 100),
     )
-    memory.legend(frameon=False, loc="upper center", ncols=2)
+    hold([memory], 0, 100)
+    key_below(memory)
     memory.set_title("The stored examples", fontsize=10)
-    band_over(new, 1 + EPOCHS, run.generalisation, PURPLE, "")
-    reference_line(new, 1, "always guessing 0")
-    new.set(
-        xlabel="Epochs + 1",
-        ylabel="Squared error",
-        ylim=(0, max(1.5, 1.1 * np.mean(run.generalisation, 1).max())),
-    )
+    band_over(new, 1 + EPOCHS, run.generalisation, PURPLE, "The student")
+    new.axhline(1, color=GREY, linestyle=":", linewidth=1, label="Always guessing 0")
+    new.set(xlabel="Epochs + 1", ylabel="Squared error")
+    hold([new], 0, 1.5)
+    key_below(new)
     new.set_title("New examples", fontsize=10)
     _logarithmic(memory)
     _logarithmic(new)
-    figure.suptitle(title, fontsize=11, y=1 - 0.08 / figure.get_figheight())
+    headline(figure, title)
     return figure.described(
         titled(f"Curves over {EPOCHS[-1]:,} epochs", title),
         f"The intact memory score {course(run.memory_score(False), 0, '%')}, and with the notebook "

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 
 from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.ticker import MaxNLocator
 
 from cscl.data.images import to_unit_range
 from cscl.plots.episodes import LETTERS
+from cscl.plots.lettering import fitted, legible
 from cscl.plots.style import (
     AMBER,
     GREEN,
@@ -13,9 +15,12 @@ from cscl.plots.style import (
     INK,
     PURPLE,
     Picture,
+    add_panel,
     band,
+    canvas,
+    extent,
+    headline,
     panels,
-    picture,
     reference_line,
     show_image,
 )
@@ -49,33 +54,26 @@ def heat_maps(
     """
     count, names = len(matches.support), names or LETTERS
     side = min(2.3, 7.9 / count)
-    size = (side * count + 1.1, 1.6 * side + 0.8 + 0.3 * bool(heading))
-    figure, axes = panels(
-        2, count, size, (0.1, 0.1, 1.0, 0.4 + 0.3 * bool(heading)), height_ratios=(0.6, 1)
-    )
-    figure.subplots_adjust(wspace=0.06, hspace=0.3)
+    width, small = side * count + 1.1, 0.6 * side
+    figure, page = canvas(width, 1.6 * side + 0.85 + 0.3 * bool(heading))
     shares = 100 * matches.shares / (matches.shares.amax((1, 2), keepdim=True) if rescale else 1)
-    for n, (above, below) in enumerate(zip(axes[:count], axes[count:], strict=True)):
-        name = shortened(names[n], 18)
-        frame = GREEN if n == truth else GREY
-        show_image(above, matches.support[n], name + " (right answer)" * (n == truth), frame)
-        # A photograph is paled, so that the only colour in the panel is the heat.
-        query = (
-            matches.query
-            if len(matches.query) == 1
-            else 0.35 + 0.65 * to_unit_range(matches.query).mean(0, True)
+    query = matches.query
+    if len(query) > 1:  # a photograph is paled, so that the only colour in the panel is the heat
+        query = 0.35 + 0.65 * to_unit_range(query).mean(0, True)
+    for n in range(count):
+        name, frame = fitted(names[n], round(9 * side)), GREEN if n == truth else GREY
+        above = (0.1 + side * (n + 0.47) - small / 2, side + 0.4, small, small)
+        below = (0.1 + side * n, 0.1, 0.94 * side, 0.94 * side)
+        show_image(page, above, matches.support[n], name + " (right answer)" * (n == truth), frame)
+        caption = captions[n] if captions else f"p = {matches.probabilities[n]:.2f}"
+        show_image(page, below, query, caption, frame)
+        heat = page.imshow(
+            shares[n].numpy(), HEAT, vmin=0, vmax=float(shares.max()), extent=extent(below)
         )
-        caption = captions[n] if captions else f"p({name}) = {matches.probabilities[n]:.2f}"
-        show_image(below, query, caption, frame)
-        heat = below.imshow(
-            shares[n].numpy(), HEAT, vmin=0, vmax=float(shares.max()), extent=(0, 1, 1, 0)
-        )
-    scale = figure.add_axes((1 - 0.88 / size[0], 0.06, 0.12 / size[0], 0.72))
+    scale = add_panel(figure, (width - 0.88, 0.2, 0.12, 1.6 * side))
     label = "Match (% of the panel's best)" if rescale else "Patch's share of Eq. 2 (%)"
-    figure.colorbar(heat, scale, label=label)
-    figure.suptitle(
-        shortened(heading, 12 * count + 12), fontsize=11, y=1 - 0.1 / size[1], parse_math=False
-    )
+    figure.colorbar(heat, scale, label=label, ticks=MaxNLocator(4))
+    headline(figure, shortened(legible(heading), round(9 * width)))
     chances = captions or [f"p = {number(chance)}" for chance in matches.probabilities]
     order = range(count) if captions else matches.probabilities.argsort(descending=True).tolist()
     said = [
@@ -130,20 +128,14 @@ def collapse_trial(collapse: Collapse, kind: str, step: int, trial: int) -> Pict
     moment = collapse.steps.index(step)
     pages, distances = collapse.trials[kind][trial], collapse.distances[kind][moment]
     nearer = int(distances[trial].argmin())
-    figure = picture(9, 3.2)
+    figure, page = canvas(9, 3.2)
     for index, title in enumerate(("Query", "Same new character", "Same distractor")):
-        ax = figure.add_axes((0.015 + 0.2 * index, 0.2, 0.18, 0.55))
-        chosen = index - 1 == nearer
-        show_image(ax, pages[index], title, AMBER if chosen else GREY)
+        left, chosen = 0.13 + 1.8 * index, index - 1 == nearer
+        show_image(page, (left, 0.75, 1.62, 1.62), pages[index], title, AMBER if chosen else GREY)
         if index:
-            ax.text(
-                0.5,
-                1.08,
-                f"distance {distances[trial, index - 1]:.3g}" + "\nchosen" * chosen,
-                ha="center",
-                va="top",
-            )
-    ax = figure.add_axes((0.71, 0.17, 0.27, 0.7))
+            note = f"distance {distances[trial, index - 1]:.3g}" + "\nchosen" * chosen
+            page.text(left + 0.81, 0.62, note, ha="center", va="top")
+    ax = add_panel(figure, (6.4, 0.55, 2.4, 2.25))
     (x, y), top = distances.T.numpy(), 1.05 * float(distances.max())
     ax.scatter(x, y, s=7, color=PURPLE if kind == "trained" else GREEN, alpha=0.6, linewidths=0)
     ax.scatter(x[trial], y[trial], s=70, facecolors="none", edgecolors=INK, linewidths=1.5)

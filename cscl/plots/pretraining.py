@@ -8,12 +8,17 @@ from matplotlib.axes import Axes
 from torch import Tensor
 from torch.nn.functional import interpolate, pad
 
+from cscl.plots.lettering import plain
 from cscl.plots.matching import HEAT
 from cscl.plots.style import (
     GREEN,
     LOOKS,
     PURPLE,
     Picture,
+    add_panel,
+    canvas,
+    extent,
+    hold,
     panels,
     reference_line,
     show_image,
@@ -44,7 +49,10 @@ def filled_in(
         if under.any():
             likeness = correlation(filled[under], images[under])
             outcome = f"Under the masks, the redrawing's correlation with the truth is {likeness}"
-    return _strips(rows, title).described(
+    side = 7.9 / len(images)
+    figure, page = canvas(9, (side + 0.05) * len(rows) + 0.4)
+    _strips(page, 1, side, rows, title)
+    return figure.described(
         titled(counted(len(images), "masked image"), title),
         f"On average, {masks.sum() / len(masks):.1f} of {masks[0].numel()} patches are covered",
         outcome,
@@ -55,9 +63,7 @@ def inside(networks: Mapping[str, Inside]) -> Picture:
     """For each network, side by side: the images, their patch tokens as colours, and attention."""
     count = len(next(iter(networks.values())).images)
     side = 7.7 / (count * len(networks))
-    size = (9, 3 * side + 0.55)
-    figure, axes = panels(3, len(networks), size, (1.05, 0.05, 0.05, 0.35))
-    figure.subplots_adjust(wspace=0.05, hspace=0.05)
+    figure, page = canvas(9, 3 * side + 0.55)
     for column, (name, seen) in enumerate(networks.items()):
         pixels, pale = seen.images.shape[-1], 0.35 + 0.65 * seen.images.mean(1, keepdim=True)
         attention = (seen.attention * seen.attention[0].numel() / 4).clamp(max=1)  # 4 even shares
@@ -71,9 +77,8 @@ def inside(networks: Mapping[str, Inside]) -> Picture:
             else colours,
             "Class token's\nattention": pale.lerp(heat[:, :3], heat[:, 3:]),
         }
-        for ax, (label, row) in zip(axes[column :: len(networks)], rows.items(), strict=True):
-            _strip(ax, row, label * (column == 0))
-        axes[column].set_title(name, fontsize=11, parse_math=False)
+        left = 1.1 + column * (count * side + 0.15)
+        _strips(page, left, side, rows, name, labelled=column == 0)
     said = [
         f"{shortened(name)}: neighbouring patches' colours have correlation "
         f"{correlation(seen.colours[..., 1:], seen.colours[..., :-1])}, and the most attended "
@@ -93,16 +98,15 @@ def distillation_step(
     caption: str,
 ) -> Picture:
     """Above, the teacher's view and what it makes of it. Below, the student's."""
-    figure, axes = panels(2, 2, (9, 4.5), (0.1, 1.15, 0.2, 0.35), width_ratios=(1, 4.5))
-    figure.subplots_adjust(wspace=0.25, hspace=0.45)
+    figure, page = canvas(9, 4.5)
     shown = views[0], views[1] if mask is None else _veiled(views[1:], mask[None])[0]
     said = []
     for row, (name, colour) in enumerate((("Teacher", GREEN), ("Student", PURPLE))):
-        show_image(axes[2 * row], shown[row], f"{name}'s view")
-        ax, drawn = axes[2 * row + 1], bars[row]
+        bottom, drawn = 2.9 - 1.75 * row, bars[row]
+        show_image(page, (0.15, bottom, 1.25, 1.25), shown[row], f"{name}'s view")
         if drawn is None:
-            ax.set_axis_off()
             continue
+        ax = add_panel(figure, (2.4, bottom, 6.4, 1.25))
         label, values = drawn
         said.append(
             f"the {name.lower()}'s {label.lower()} is highest for prototype "
@@ -111,7 +115,7 @@ def distillation_step(
         ax.vlines(range(len(values)), 0, values.tolist(), color=colour, linewidth=5)
         ax.set(ylabel=label, xlabel="Prototype" * (row == 1 or bars[1] is None))
         if label == "Probability":
-            ax.set_ylim(0, 1)
+            ax.set(ylim=(0, 1), yticks=(0, 0.5, 1))
     figure.text(0.5, 0.07, caption, ha="center", va="center", fontsize=10.5)
     return figure.described(
         f"Two views of a drawing, with {0 if mask is None else int(mask.sum())} of the student's "
@@ -129,7 +133,8 @@ def vital_signs(runs: Mapping[str, Sequence[Vitals]], prototypes: int, steps: in
         for (name, run), (colour, style) in zip(runs.items(), LOOKS, strict=False):
             ax.plot([getattr(step, measure) for step in run], style, color=colour, label=name)
         top = math.log(prototypes) * (2 if measure == "loss" else 1.15)
-        ax.set(xlabel="Step", ylabel="Nats", xlim=(0, steps), ylim=(-0.04 * top, top))
+        ax.set(xlabel="Step", ylabel="Nats", xlim=(0, steps))
+        hold([ax], 0, top)
         ax.set_title(title, fontsize=11)
     reference_line(axes[1], math.log(prototypes), "uniform")
     figure.legend(*axes[0].get_legend_handles_labels(), frameon=False, ncols=4, loc="lower center")
@@ -152,20 +157,20 @@ def _veiled(images: Tensor, masks: Tensor) -> Tensor:
     return torch.where(pixel_masks(masks, images.shape[-1] // masks.shape[-1]), VEIL, images)
 
 
-def _strips(rows: Mapping[str, Tensor], title: str) -> Picture:
-    side = 7.9 / len(next(iter(rows.values())))
-    size = (9, side * len(rows) + 0.5)
-    figure, axes = panels(len(rows), 1, size, (1.0, 0.05, 0.1, 0.35))
-    figure.subplots_adjust(hspace=0.05)
-    for ax, (label, images) in zip(axes, rows.items(), strict=True):
-        _strip(ax, images, label)
-    axes[0].set_title(title, fontsize=11, parse_math=False)
-    return figure
-
-
-def _strip(ax: Axes, images: Tensor, label: str) -> None:
-    """Images (B, C, S, S) in a row, as one picture, which is quicker to draw than many."""
-    framed = pad(images.expand(-1, 3, -1, -1), [1] * 4, value=0.75)
-    ax.imshow(torch.cat(list(framed), 2).permute(1, 2, 0).clamp(0, 1).numpy())
-    ax.set_axis_off()
-    ax.text(-0.01, 0.5, label, ha="right", va="center", fontsize=10, transform=ax.transAxes)
+def _strips(
+    page: Axes,
+    left: float,
+    side: float,
+    rows: Mapping[str, Tensor],
+    title: str,
+    labelled: bool = True,
+) -> None:
+    """Rows of images (B, C, S, S). Each row is one picture, which is quicker to draw than many."""
+    for place, (label, images) in enumerate(reversed(list(rows.items()))):
+        bottom, width = 0.05 + (side + 0.05) * place, side * len(images)
+        framed = pad(images.expand(-1, 3, -1, -1), [1] * 4, value=0.75)
+        strip = torch.cat(list(framed), 2).permute(1, 2, 0).clamp(0, 1)
+        page.imshow(strip.numpy(), extent=extent((left, bottom, width, side)))
+        if labelled:
+            page.text(left - 0.06, bottom + side / 2, label, ha="right", va="center")
+    plain(page.text(left + width / 2, bottom + side + 0.09, title, ha="center", fontsize=11))

@@ -6,6 +6,7 @@ from statistics import fmean
 import numpy as np
 
 from cscl.estimates import Estimate
+from cscl.plots.lettering import plain
 from cscl.plots.style import (
     CLASS_COLOURS,
     CLASS_MARKERS,
@@ -15,6 +16,8 @@ from cscl.plots.style import (
     SKY,
     Picture,
     band,
+    headline,
+    name_rows,
     panels,
     reference_line,
 )
@@ -38,7 +41,7 @@ def score_bars(
     figure, (ax,) = panels(size=(8, 1.1 + 0.36 * len(scores)), margins=(2.6, 0.55, 1.1, 0.4))
     means, halves = zip(*((score.mean, score.ci95) for score in scores.values()), strict=True)
     ax.barh(range(len(scores)), means, xerr=halves, color=SKY, height=0.65, capsize=3)
-    ax.set_yticks(range(len(scores)), list(scores), parse_math=False)
+    name_rows(ax, range(len(scores)), scores)
     for row, score in enumerate(scores.values()):
         ax.text(102, row, str(score), va="center")
     label = f"{measure} (%), with 95% interval"
@@ -47,7 +50,7 @@ def score_bars(
         label += "; dotted: chance"
     ax.set(xlim=(0, 100), xlabel=label)
     ax.invert_yaxis()
-    figure.suptitle(title, fontsize=11, y=1 - 0.1 / figure.get_figheight(), parse_math=False)
+    headline(figure, title)
     return figure.described(
         titled(f"Bars of {measure.lower()} in percent", title),
         _ranked(scores),
@@ -71,7 +74,7 @@ def effect_bars(
     for row, effect in enumerate(effects.values()):
         ax.text(1.03, row, f"{effect:+.2f}", va="center", transform=ax.get_yaxis_transform())
     ax.axvline(0, color=GREY, linewidth=1)
-    ax.set_yticks(range(len(effects)), list(effects), parse_math=False)
+    name_rows(ax, range(len(effects)), effects)
     ax.set(xlabel="Change in accuracy (points)", ylim=(len(effects) - 0.4, -0.5))
     figure.legend(
         frameon=False,
@@ -79,7 +82,7 @@ def effect_bars(
         loc="upper center",
         bbox_to_anchor=(0.5, 1 - 0.3 / figure.get_figheight()),
     )
-    figure.suptitle(title, fontsize=11, y=1 - 0.1 / figure.get_figheight(), parse_math=False)
+    headline(figure, title)
     said = [
         f"{shortened(name)}: {interval(effect, 2)} here"
         + (f", {published[name]:.2f} published" if name in published else "")
@@ -134,8 +137,10 @@ def score_curves(
         ax.set_xticks(x)
     ax.set(xlabel=xlabel, ylabel=f"{measure}, 95% band")
     ax.set_ylim(max(-2, ax.get_ylim()[0]), min(102, ax.get_ylim()[1]))
-    ax.set_title(title, fontsize=11, parse_math=False)
-    figure.legend(frameon=False, loc="lower center", ncols=len(curves), columnspacing=1)
+    plain(ax.set_title(title, fontsize=11))
+    key = figure.legend(frameon=False, loc="lower center", ncols=len(curves), columnspacing=1)
+    for label in key.get_texts():
+        plain(label)
     places = [f"{value:g}" if isinstance(value, float) else shortened(value) for value in x]
     digits = 1 if "%" in measure else 2
     said = [

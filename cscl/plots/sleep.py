@@ -7,7 +7,18 @@ import numpy as np
 
 from cscl.aha.experiments.consolidation import CHECK_EVERY
 from cscl.estimates import Estimate
-from cscl.plots.style import GREEN, INK, NEOCORTEX, PURPLE, SKY, Picture, band, panels
+from cscl.plots.style import (
+    GREEN,
+    INK,
+    KEYED,
+    NEOCORTEX,
+    PURPLE,
+    SKY,
+    Picture,
+    band,
+    key_below,
+    panels,
+)
 from cscl.plots.words import (
     course,
     listing,
@@ -26,7 +37,7 @@ ROWS = {
 
 def sleep_curves(nights: Mapping[str, np.ndarray]) -> Picture:
     """One panel for each (runs, checks, known or novel) stack of `sleep_curve` results."""
-    figure, axes = panels(1, len(nights), (9 if len(nights) > 1 else 7, 3.3), sharey=True)
+    figure, axes = panels(1, len(nights), (9 if len(nights) > 1 else 7, 3.6), KEYED, sharey=True)
     figure.subplots_adjust(wspace=0.08)
     for ax, (title, curves) in zip(axes, nights.items(), strict=True):
         steps = CHECK_EVERY * np.arange(curves.shape[1])
@@ -38,7 +49,7 @@ def sleep_curves(nights: Mapping[str, np.ndarray]) -> Picture:
         ax.set(xlabel="Replay steps", ylim=(-3, 103))
         ax.set_title(title, fontsize=11)
     axes[0].set_ylabel("Accuracy (%), 95% band")
-    axes[-1].legend(frameon=False, loc="lower right")
+    key_below(axes[len(axes) // 2])
     said = [
         f"{shortened(title, 110)}: the old classes' score {course(curves[..., 0].T, 0, '%')}, "
         f"and the new class's {course(curves[..., 1].T, 0, '%')}"

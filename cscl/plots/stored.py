@@ -2,14 +2,16 @@
 
 from pathlib import Path
 
-from matplotlib.image import imread
+import numpy as np
+from PIL import Image
 
 from cscl.plots.style import Picture, picture
 
 
 def stored_picture(path: str | Path, description: str) -> Picture:
     """A PNG file, pixel for pixel, with a description for those who cannot see it."""
-    pixels = imread(path)
-    figure = picture(pixels.shape[1] / 100, pixels.shape[0] / 100)
-    figure.figimage(pixels, resize=True)
+    with Image.open(path) as image:
+        pixels = np.asarray(image.convert("RGB"))
+    figure = picture(image.width / 100, image.height / 100)
+    figure.figimage(pixels, interpolation="nearest")
     return figure.described(description)

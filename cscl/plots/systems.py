@@ -5,8 +5,15 @@ from collections.abc import Mapping
 from matplotlib.colors import LinearSegmentedColormap
 from torch import Tensor
 
-from cscl.plots.diagrams import arrow, box, brain, canvas
-from cscl.plots.style import GREY, HIPPOCAMPUS, INK, NEOCORTEX, Picture
+from cscl.plots.diagrams import arrow, box, brain
+from cscl.plots.style import (
+    GREY,
+    HIPPOCAMPUS,
+    INK,
+    NEOCORTEX,
+    Picture,
+    canvas,
+)
 from cscl.plots.words import (
     ink_in,
 )

@@ -9,8 +9,14 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.patches import Rectangle
 from matplotlib.textpath import text_to_path
 
-from cscl.plots.diagrams import canvas, tint
-from cscl.plots.style import GREEN, GREY, INK, Picture
+from cscl.plots.diagrams import tint
+from cscl.plots.style import (
+    GREEN,
+    GREY,
+    INK,
+    Picture,
+    canvas,
+)
 from cscl.plots.words import (
     listing,
     titled,
