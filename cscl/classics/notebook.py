@@ -95,6 +95,17 @@ class Consolidation:
         return 100 * (1 - error / self.memory[0])
 
 
+def descend(push: Tensor, pull: Tensor) -> Tensor:
+    """(subjects, INPUTS, EPOCHS): where so many steps of `w += push - pull @ w` lead, from zero.
+
+    Along each eigenvector of `pull` the steps are a geometric series, so we sum them at once.
+    """
+    rates, directions = torch.linalg.eigh(pull.double())
+    rates = rates.clamp(min=1e-9)[..., None]
+    series = (1 - (1 - rates) ** torch.from_numpy(EPOCHS)) / rates
+    return (directions @ (series * (directions.mT @ push.double()))).float()
+
+
 def consolidate(nights: Nights, snr: float, seed: int = 0) -> Consolidation:
     """Gradient descent on the replays of a teacher whose signal-to-noise ratio is `snr`."""
     if not snr >= 0:
@@ -112,12 +123,7 @@ def consolidate(nights: Nights, snr: float, seed: int = 0) -> Consolidation:
     # An epoch is one step on EXAMPLES replays. We take its average over the pool.
     step = RATE * EXAMPLES / dreamt_x.shape[1]
     push, pull = step * dreamt_x.mT @ dreamt_y, step * dreamt_x.mT @ dreamt_x
-    w, students = torch.zeros_like(teacher), []
-    for epochs in np.diff(EPOCHS, prepend=0):
-        for _ in range(epochs):
-            w = w + push - pull @ w
-        students.append(w)
-    w = torch.cat(students, 2)  # (subjects, INPUTS, EPOCHS)
+    w = descend(push, pull)
 
     def error(answers: Tensor, truth: Tensor) -> np.ndarray:
         return (answers - truth).square().mean(1).T.numpy()

@@ -94,6 +94,17 @@ def test_the_notebook_is_a_hopfield_network():
     assert_close(book.recurrent(states), states @ weights)
 
 
+def test_descent_in_one_sum_ends_where_its_steps_do():
+    generator = torch.Generator().manual_seed(0)
+    x, y = torch.randn(2, 4, 6, generator=generator), torch.randn(2, 4, 1, generator=generator)
+    push, pull = 0.01 * x.mT @ y, 0.01 * x.mT @ x  # with fewer examples than weights
+    steps = [torch.zeros_like(push)]
+    for _ in range(notebook.EPOCHS[-1]):
+        steps.append(steps[-1] + push - pull @ steps[-1])
+    expected = torch.cat([steps[epoch] for epoch in notebook.EPOCHS], 2)
+    assert_close(notebook.descend(push, pull), expected, atol=1e-3, rtol=0)
+
+
 def test_replay_overfits_a_noisy_teacher(nights):
     """Against runs with perfect replay, and the closed form of the notebook's error."""
     none, some, mostly = (notebook.consolidate(nights, snr) for snr in (math.inf, 4, 0.05))
