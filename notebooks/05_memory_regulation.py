@@ -132,12 +132,6 @@ print("They agree. Visits to each class:", packaged.visits.tolist())
 # $$K_\text{effective} = \frac{1}{\sum_t w_t^2}$$
 #
 # examples, which we call its **effective shots**.
-#
-# **Predict first.** After thirty examples have passed through Eq. 7, how many shots is it worth:
-# thirty, fifteen, or fewer? And is it best to keep as much of the old value as possible?
-
-# %%
-widgets.weights_explorer()
 
 # %%
 worth = {
@@ -152,8 +146,30 @@ assert abs(worth[30] - 3) < 0.01
 
 # %% [markdown]
 # The squared weights are $\frac14 + \frac1{16} + \frac1{64} + \dots = \frac13$. However long it
-# runs, Eq. 7 leaves a third of the variance, and is worth three shots. Keeping more raises that
-# ceiling but takes longer to reach it, since the first example then dominates for longer.
+# runs, Eq. 7 leaves a third of the variance, and is worth three shots. Another share would give
+# another number.
+#
+# **Predict first.** Ten examples have been seen. Which share on the slider makes them worth the
+# most shots? And at a share of 0.9, which of the ten counts for most?
+
+# %%
+widgets.weights_explorer()
+
+# %% [markdown] tags=["answer"]
+# <details><summary>Check your prediction</summary>
+#
+# A share of 0.8 is best, and is worth nearly eight shots. At 0.9 it is the *first* example that
+# counts for most: it was stored whole, and has had too little time to fade. At 1 nothing else gets
+# in. So keeping more pays only if there are enough examples to come.
+#
+# </details>
+
+# %% tags=["answer"] jupyter={"source_hidden": true}
+# Checks the answer above.
+blends = {keep: regulation.visit_weights(10, keep) for keep in widgets.memory.KEEPS}
+shots = {keep: scamnet.effective_shots(blend) for keep, blend in blends.items()}
+assert max(shots, key=shots.get) == 0.8 and 7.5 < shots[0.8] < 8
+assert blends[0.9].argmax() == 0 and blends[1][0] == 1
 
 # %% [markdown]
 # ### Exercise 1: the ceiling
@@ -237,7 +253,10 @@ assert before < 40 and after > 90
 #
 # So points that huddle by label do not show that the memory has found anything about the classes.
 # Averaging by label makes them huddle in any data. To see what really changed, we go back to the
-# tokens' own space and measure each token's distance from the centre of its class.
+# tokens' own space and measure each token's distance from the centre of its class, which is the
+# mean of the class's raw tokens. The *variance left* is the mean squared distance after regulation,
+# divided by that before. We can work it out on a map, too. There it may exceed 1, which means that
+# the map draws the regulated points further from their centre than the raw ones.
 
 # %%
 for name, task in tasks.items():
@@ -258,9 +277,12 @@ plots.real_distances(tasks)
 # ratios, and for the noise they all but hide the effect. What sets real tokens apart from noise is
 # that their classes *have* different centres, so less noise means better prototypes.
 #
-# **Predict first.** With the old value's share at 0.9, what will random vectors look like? Will the
-# map and the full space agree on how much variance is left? PCA, the other map on offer, is a plain
-# projection onto the two directions in which the points vary most.
+# The other map on offer is **PCA**, a plain projection onto the two directions in which the points
+# vary most.
+#
+# **Predict first.** Choose random vectors, and set the old value's share to 0.9. What shape will
+# each label's points take after regulation? Which map will come closer to the variance that is
+# really left, PCA or t-SNE?
 
 # %%
 widgets.map_explorer(tokens)
@@ -268,11 +290,26 @@ widgets.map_explorer(tokens)
 # %% [markdown] tags=["answer"]
 # <details><summary>Check your prediction</summary>
 #
-# At 0.9 the memory stays close to the first vector that it was given, so even noise turns into five
-# distinct groups. The map and the full space seldom agree. PCA usually comes closer than t-SNE, but
-# it shows only two directions out of many.
+# Each label becomes a streak, so even noise turns into five groups. The memory starts at the first
+# vector that it was given, and creeps from there towards the centre.
+#
+# t-SNE comes closer in all ten tasks, but both maps are far out. About a quarter of the variance is
+# really left. t-SNE shows about 1, and PCA about 2, as if regulation had *added* noise. That is
+# because PCA chooses its two directions to suit the streaks. It keeps much of their length, and
+# little of the raw vectors' scatter, which is spread evenly over all directions.
 #
 # </details>
+
+# %% tags=["answer"] jupyter={"source_hidden": true}
+# Checks the answer above.
+for seed in range(1, 11):
+    vectors = regulation.noise_like(regulation.redraw_task(tokens, seed), seed)
+    full = regulation.regulate(vectors, keep=0.9)
+    tsne, pca = full.project("t-SNE"), full.project("PCA")
+    assert 0.2 < full.variance_left() < 0.33 and 0.5 < tsne.variance_left() < pca.variance_left()
+    assert 1.5 < pca.variance_left() < 2.5 and same_label_neighbours(tsne.after) > 90
+    length, width = torch.linalg.svdvals((pca.after - pca.after.mean(0)).transpose(0, 1)).T
+    assert length.sum() > 4 * width.sum()
 
 # %% [markdown]
 # ## 4. Is it still one-shot learning?
@@ -412,16 +449,31 @@ snapshots = regulation.tokens_while_learning(
 )
 
 # %% [markdown]
-# **Predict first.** At which end of the horizontal axis must the two curves meet? Does a changing
-# network cost more when the memory keeps little, or when it keeps a lot?
+# **Predict first.** At a share of 0 the memory holds only the newest token, and at 1 only the
+# first. With the network fixed, which of those two ends scores higher? And how far will the first
+# token get when the network is still learning? Chance is 5%.
 
 # %%
 widgets.staleness_explorer(snapshots)
 
+# %% [markdown] tags=["answer"]
+# <details><summary>Check your prediction</summary>
+#
+# With the network fixed the two ends score alike, since each holds one example, and the order does
+# not matter. With the network still learning, the first token scores little more than chance. It
+# was written before any training, and means almost nothing to the network that reads it.
+#
+# </details>
+
+# %% tags=["answer"] jupyter={"source_hidden": true}
+# Checks the answer above.
+ends = torch.stack([regulation.visit_weights(len(snapshots), keep) for keep in (0, 1)])
+(newest, oldest), (fresh, stale) = regulation.staleness(snapshots, ends).values()
+assert abs(newest.mean - oldest.mean) < 3 and stale.mean < 12 and fresh.mean > 20
+
 # %% [markdown]
-# They meet where the memory keeps nothing, since only the newest token counts. At the other end
-# both fall, because the first example crowds out the rest. It is the *gap* between them that
-# measures staleness. Here is that gap for three rules, including your running mean.
+# It is the *gap* between the two curves that measures staleness. Here is that gap for three rules,
+# including your running mean.
 
 # %%
 visits = len(snapshots)

@@ -152,11 +152,12 @@ print(
 )
 
 # %% [markdown]
-# To see it at work, we morph one character into another and compare each stage with the first.
+# To see it at work, we morph one character into another and compare each stage with the first. With
+# 1% of the units firing, the overlap between the codes falls sooner than the cosine between the
+# features. Leave inhibition at zero for now.
 #
-# **Predict first.** As the morph begins, which will fall faster: the cosine between the features,
-# or the overlap between the codes? What changes when half of the units fire? Leave inhibition at
-# zero for now.
+# **Predict first.** Let half of the units fire, and morph all the way to the other character. How
+# low will the overlap fall? Will it end above the cosine, or below?
 
 # %%
 widgets.morph_explorer(encoder, ink[:10, 0])
@@ -164,10 +165,24 @@ widgets.morph_explorer(encoder, ink[:10, 0])
 # %% [markdown] tags=["answer"]
 # <details><summary>Check your prediction</summary>
 #
-# With sparse codes the overlap falls sooner and further than the cosine. When half of the units
-# fire, even unrelated inputs share about half of them, so the overlap never gets near zero.
+# It falls no lower than about a half, and ends above the cosine. When half of the units fire, even
+# unrelated inputs share about half of them by chance. So it is not enough to expand: the code must
+# be sparse as well.
 #
 # </details>
+
+# %% tags=["answer"] jupyter={"source_hidden": true}
+# Checks the answer above.
+for pair in ink[:10, 0].split(2):
+    stages = separation.morph(encoder, *pair).features
+    few, half = (
+        separation.code_pairs(
+            separation.separator_with(encoder.width, 1600, share), stages[[0] * 21], stages
+        )
+        for share in (0.01, 0.5)
+    )
+    assert few.overlap[:8].mean() < few.similarity[:8].mean() - 0.1
+    assert 0.43 < half.overlap[-1] < 0.7 and half.overlap[-1] > half.similarity[-1] + 0.1
 
 # %% [markdown]
 # ### Exercise 1: all the overlaps
@@ -224,11 +239,32 @@ for activity in (0.25, 0.01):
     assert torch.allclose(measured, theory, atol=0.04)
 
 # %% [markdown]
-# **Predict first.** Keep the share of units that fire the same, and add units. Does the curve move?
-# Then make the code sparser.
+# **Predict first.** With 2.5% of the units firing, how alike must two inputs be for their codes to
+# overlap by a half: a cosine of 0.5, 0.7, or over 0.8? Then go from 500 units to 8,000. Does the
+# dots' scatter around the curve shrink to a half, a quarter, or a sixteenth?
 
 # %%
 widgets.separation_explorer()
+
+# %% [markdown] tags=["answer"]
+# <details><summary>Check your prediction</summary>
+#
+# It takes a cosine of over 0.8. The scatter shrinks to about a quarter. An overlap is a mean over
+# the units that fire, and like any mean it needs sixteen times the samples to be four times as
+# precise.
+#
+# </details>
+
+# %% tags=["answer"] jupyter={"source_hidden": true}
+# Checks the answer above.
+inputs = separation.random_pairs(torch.linspace(0, 1, 120), width=32)
+small, large = (
+    separation.code_pairs(separation.separator_with(32, units, 0.025), *inputs)
+    for units in (500, 8000)
+)
+curve = separation.expected_overlap(small.similarity, 0.025)
+assert 0.8 < small.similarity[curve >= 0.5].min() < 0.9
+assert 3 < (small.overlap - curve).std() / (large.overlap - curve).std() < 5.5
 
 # %% [markdown]
 # The number of units does not appear in the theory at all. Sparsity moves the curve, and size only

@@ -175,9 +175,9 @@ exercises.hopfield_energy.check(hopfield_energy)
 # AHA's authors uses this rule. Its price is that each weight depends on all the patterns at once,
 # and not only on the two units that it joins.
 #
-# **Predict first.** Eight characters are stored. Will the Hebbian rule recall one from a *perfect*
-# cue? And what will the pseudo-inverse network settle on when most of the pixels are flipped? Press
-# play to watch a recall.
+# **Predict first.** Eight characters are stored. Give the Hebbian network a *perfect* cue. Will it
+# end with more energy than the stored character has, the same, or less? And what will the
+# pseudo-inverse network settle on when 80% of the pixels are flipped? Press play to watch a recall.
 
 # %%
 widgets.recall_player(completion.as_patterns(studied.ink[:8]))
@@ -185,21 +185,36 @@ widgets.recall_player(completion.as_patterns(studied.ink[:8]))
 # %% [markdown] tags=["answer"]
 # <details><summary>Check your prediction</summary>
 #
-# The Hebbian network leaves even a perfect cue, and falls into a blank or a smudge whose energy is
-# lower than the memory's. The pseudo-inverse network repairs heavy damage. With most pixels
-# flipped, it settles on the negative of the character, which has exactly the same energy.
+# Less. The Hebbian network leaves even a perfect cue, and rolls down into a smudge, which is much
+# the same for all eight characters. So low energy does not mean a true memory. The pseudo-inverse
+# network settles on the negative of the character, which has exactly the same energy as the
+# character itself.
 #
 # </details>
 
+# %% tags=["answer"] jupyter={"source_hidden": true}
+# Checks the answer above.
+eight = completion.as_patterns(studied.ink[:8])
+plain, better = (completion.hopfield(eight, rule) for rule in ("hebbian", "pseudo-inverse"))
+smudges, flipped = plain(eight, start=eight).round(), [completion.flip(x, 0.8) for x in eight]
+assert (plain.energy(smudges) < plain.energy(eight) - 50).all()
+assert (smudges != eight).sum(1).min() > 20 and (smudges != smudges[0]).sum(1).max() < 10
+for character, cue in zip(eight, flipped, strict=True):
+    recalled = completion.watch(better, character, cue)
+    assert torch.equal(recalled.states[-1].round(), 1 - character)
+    assert abs(recalled.energy[-1] - recalled.target_energy) < 0.1
+
+# %% [markdown]
+# Here are all eight characters under both rules, with a quarter of each cue's pixels flipped.
+
 # %%
 pictures = completion.as_patterns(studied.ink[:8])
-cues = completion.flip(pictures, 0.25)
-rows = {"Stored": pictures, "Cue": cues}
+speckled = completion.flip(pictures, 0.25)
+rows = {"Stored": pictures, "Cue": speckled}
 for rule in ("hebbian", "pseudo-inverse"):
-    rows[rule.capitalize()] = completion.hopfield(pictures, rule)(cues, start=cues)
-assert (rows["Pseudo-inverse"] - pictures).abs().mean() < 0.001 and (
-    rows["Hebbian"] != pictures
-).any(1).all()
+    rows[rule.capitalize()] = completion.hopfield(pictures, rule)(speckled, start=speckled)
+assert (rows["Pseudo-inverse"] - pictures).abs().mean() < 0.001
+assert (rows["Hebbian"] != pictures).any(1).all()
 plots.ink_rows(
     {name: row.view(8, 1, 26, 26) for name, row in rows.items()}, "Recall under two learning rules"
 )
@@ -237,26 +252,50 @@ exercises.pseudo_inverse_rule.check(pseudo_inverse_rule)
 # says that a very large Hebbian network fails at a load of about 0.14. We count a pattern as
 # recalled if fewer than one unit in twenty ends up wrong.
 #
-# **Predict first.** Past its capacity, does a network lose only the extra patterns, or nearly all
-# of them? Does a worse cue change the capacity?
+# **Predict first.** At a load of 0.3, the Hebbian network has been given about twice what it can
+# hold. Does it still recall about half of the patterns? And does a worse cue change how many either
+# rule can hold?
 
 # %%
 widgets.capacity_explorer()
 
-# %%
-loads = (0.05, 0.3, 0.7)
+# %% [markdown] tags=["answer"]
+# <details><summary>Check your prediction</summary>
+#
+# It recalls almost none. An overloaded network loses nearly everything, old and new alike, since
+# every pattern adds crosstalk to all the others. A worse cue lowers the load that either rule can
+# bear. The pseudo-inverse rule keeps a perfect cue at every load here, but its attractors narrow as
+# it fills, so it needs ever better cues.
+#
+# </details>
+
+# %% tags=["answer"] jupyter={"source_hidden": true}
+# Checks the answer above.
 hebb, pseudo = (
-    completion.capacity(rule, loads, flipped=0.1) for rule in ("hebbian", "pseudo-inverse")
+    {
+        share: [x.mean for x in completion.capacity(rule, (0.16, 0.3, 0.7), share, 100, 3)]
+        for share in (0, 0.1, 0.3)
+    }
+    for rule in ("hebbian", "pseudo-inverse")
 )
-for load, a, b in zip(loads, hebb, pseudo, strict=True):
-    print(f"Load {load}: Hebbian {a:.0f} %, pseudo-inverse {b:.0f} %")
-assert hebb[0].mean > 95 and hebb[1].mean < 10 and pseudo[1].mean > 95 and pseudo[2].mean < 10
+assert hebb[0.1][1] < 15 and hebb[0.3][0] < hebb[0.1][0] - 25
+assert min(pseudo[0]) > 95 and pseudo[0.3][1] < pseudo[0.1][1] - 50
 
 # %% [markdown]
-# An overloaded network loses nearly everything, old and new alike. In small networks like these the
-# fall is a slope and not a cliff. The pseudo-inverse rule holds several times as much, but its
-# attractors narrow as it fills, so it needs ever better cues. A worse cue lowers the load that
-# either rule can bear.
+# To put one number on each rule, we find the highest load at which nine patterns in ten are
+# recalled, from cues with a tenth of their units flipped.
+
+# %%
+loads, limits = (0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5), {}
+for rule in ("hebbian", "pseudo-inverse"):
+    recalls = completion.capacity(rule, loads, flipped=0.1)
+    limits[rule] = max(load for load, x in zip(loads, recalls, strict=True) if x.mean >= 90)
+    print(f"{rule.capitalize()} rule: a load of {limits[rule]}")
+assert limits["hebbian"] <= 0.15 and limits["pseudo-inverse"] > 2.5 * limits["hebbian"]
+
+# %% [markdown]
+# The Hebbian limit is not far from the theory's, although in small networks like these it is a
+# slope and not a cliff. The pseudo-inverse rule holds several times as much.
 
 # %% [markdown]
 # ## 6. Separate first
@@ -331,8 +370,9 @@ plots.ink_rows({"Studied": studied.ink[:10], "Cue": others.ink[:10], "Recalled":
 # can be silenced. Without the completer, the retriever's guess goes straight to the mappers.
 # Without the separator, items get dense codes with no inhibition.
 #
-# **Predict first.** Which lesions will silence recall? And which will spoil the recalled picture
-# while still favouring the right label?
+# **Predict first.** Two lesions leave a blank picture. After which of them does CA3 still find the
+# right code? And without the completer, which is CA3's recurrence, what probability will the right
+# label typically get: nearly 1, about a third, or no more than chance?
 
 # %%
 widgets.circuit_explorer(encoder, studied, others)
@@ -340,10 +380,30 @@ widgets.circuit_explorer(encoder, studied, others)
 # %% [markdown] tags=["answer"]
 # <details><summary>Check your prediction</summary>
 #
-# Cutting the way in or the way out leaves nothing. Without the completer, the picture is a blend of
-# several memories, with the right one strongest.
+# With CA1 silenced, CA3 still settles on the right code: the memory is found, and cannot be read
+# out. With its input cut, CA3 stays silent. From outside, the two look the same.
+#
+# Without the completer the right label gets about a third, on average over the characters. The rest
+# is spread over the other memories that show faintly in the picture.
 #
 # </details>
+
+# %% tags=["answer"] jupyter={"source_hidden": true}
+# Checks the answer above.
+discs = [
+    damage(others.ink[[item]], "occlusion", 0.3, torch.Generator().manual_seed(item))
+    for item in range(20)
+]
+after = {}
+for lesion in ("retriever", "mapper", "completer"):
+    patient = aha.ContinualLearner(encoder, aha.DEFAULT.with_hippocampus(lesion=lesion))
+    patient.study(studied, list(range(20)))
+    after[lesion] = patient.recall(encoder.encode(torch.cat(discs)))
+assert not after["retriever"].image.any() and not after["mapper"].image.any()
+assert (
+    not after["retriever"].pattern.any() and (after["mapper"].pattern == codes).all(1).sum() >= 17
+)
+assert 0.25 < after["completer"].labels.diag().mean() < 0.45
 
 # %% [markdown]
 # What the separator and the completer are worth depends on the task. We measure both on two tasks.
@@ -353,25 +413,20 @@ widgets.circuit_explorer(encoder, studied, others)
 # %%
 generator, results = torch.Generator().manual_seed(0), {}
 tasks = {"Different characters": (studied, others), "Near-duplicates": (seen[:20], seen[:20])}
-for task, (items, cues) in tasks.items():
-    cues = encoder.encode(damage(cues.ink, "occlusion", 0.15, generator))
+for task, (items, whole) in tasks.items():
+    erased = encoder.encode(damage(whole.ink, "occlusion", 0.15, generator))
     for lesion in ("none", "separator", "completer"):
-        learner = aha.ContinualLearner(encoder, aha.DEFAULT.with_hippocampus(lesion=lesion))
-        learner.study(items, list(range(20)))
-        recall = learner.recall(cues)
-        count = (recall.labels.argmax(1) == torch.arange(20)).sum().item()
-        error = (recall.image - items.ink).square().mean().item()
+        patient = aha.ContinualLearner(encoder, aha.DEFAULT.with_hippocampus(lesion=lesion))
+        patient.study(items, list(range(20)))
+        response = patient.recall(erased)
+        count = (response.labels.argmax(1) == torch.arange(20)).sum().item()
+        error = (response.image - items.ink).square().mean().item()
         results[task, lesion] = count, error
         print(f"{task}, lesion {lesion:<9}: {count:2} of 20 right, image error {error:.3f}")
 
-near = {lesion: result for (task, lesion), result in results.items() if task == "Near-duplicates"}
+different, near = ({lesion: x for (t, lesion), x in results.items() if t == task} for task in tasks)
 assert near["separator"][0] < near["none"][0] - 5 and near["completer"][1] > 2 * near["none"][1]
-assert (
-    abs(
-        results["Different characters", "completer"][0] - results["Different characters", "none"][0]
-    )
-    <= 1
-)
+assert abs(different["completer"][0] - different["none"][0]) <= 1
 
 # %% [markdown]
 # The separator matters when memories are alike. The completer hardly changes which label wins,

@@ -167,7 +167,9 @@ drawings = images.by_class()[:20, 0]
 for one in learners.values():
     one.study(drawings, labels)
 ink = 1 - drawings / 255
-plots.ink_rows({"Items 1 to 10": ink[:10], "Items 11 to 20": ink[10:]}, "What they studied")
+plots.ink_rows(
+    {"Items 1 to 10": ink[:10], "Items 11 to 20": ink[10:]}, "What they studied"
+).described("What they studied: one drawing each of 20 different characters, in two rows of 10.")
 
 # %% [markdown]
 # **Predict first.** Can the big loop stand in for the completer? That is, will a hippocampus with
@@ -176,28 +178,40 @@ plots.ink_rows({"Items 1 to 10": ink[:10], "Items 11 to 20": ink[10:]}, "What th
 # %%
 widgets.dream_gallery(learners)
 
+# %% [markdown] tags=["answer"]
+# <details><summary>Check your prediction</summary>
+#
+# No. With no completer, every dream is much the same blend of many drawings. The first loop darkens
+# it, and none sharpens it. Our loop is then nearly linear, so a blend goes round and comes back a
+# blend. It needs something in it to make a choice.
+#
+# </details>
+
+# %% tags=["answer"] jupyter={"source_hidden": true}
+# Checks the answer above.
+blends = dreams.dream_images(learners["Default, no completer"], 10, loops=3, seed=1)
+likeness = dreams.fidelity(blends, learners["Default"].perceive(drawings).ink).mean(1)
+assert likeness.max() < 0.9 and likeness[-1] < likeness[0] + 0.07
+assert dreams.fidelity(blends[-1], blends[-1, :1]).min() > 0.95
+assert blends[1].sum() > 2 * blends[0].sum()
+
 # %% [markdown]
 # We can score a dream by its cosine with the studied drawing that it most resembles, which is 1 for
-# a perfect copy.
+# a perfect copy. Here are the two intact hippocampi.
 
 # %%
 fidelity = {}
-for name, one in learners.items():
-    fidelity[name] = dreams.fidelity(
-        dreams.dream_images(one, 60, loops=2), one.perceive(drawings).ink
-    ).mean(1)
-    print(
-        f"{name:>21}: from noise {fidelity[name][0]:.2f}, "
-        f"one loop {fidelity[name][1]:.2f}, two {fidelity[name][2]:.2f}"
-    )
-paper, default, lesioned = fidelity.values()
-assert paper[1] > paper[0] + 0.01 and default[0] > 0.99 and lesioned[2] < 0.9
+for name in ("The paper's", "Default"):
+    passes = dreams.dream_images(learners[name], 60, loops=2)
+    fidelity[name] = dreams.fidelity(passes, learners[name].perceive(drawings).ink).mean(1)
+    print("{:>11}: from noise {:.2f}, one loop {:.2f}, two {:.2f}".format(name, *fidelity[name]))
+paper, default = fidelity.values()
+assert paper[1] > paper[0] + 0.01 and default[0] > 0.99
 
 # %% [markdown]
 # In the paper's model, the first recall is often a mixture and one loop cleans it up. Our completer
 # lets only one code's worth of units fire, so it picks a single memory straight away and leaves the
-# loop nothing to do. With no completer, our loop is nearly linear, and a blend goes round and comes
-# back a blend. It needs something in it to make a choice.
+# loop nothing to do.
 
 # %% [markdown]
 # ## 4. A night of replay
@@ -207,12 +221,13 @@ assert paper[1] > paper[0] + 0.01 and default[0] > 0.99 and lesioned[2] < 0.9
 # random batches from it. No real drawing is used.
 
 # %%
-learner.study(support, labels)
+sleeper = aha.ContinualLearner(encoder, config).fit(*run.training())  # as in section 2
+sleeper.study(support, labels)
 generator = torch.Generator().manual_seed(0)
 
 noise = torch.rand(200, config.hippocampus.separator.units, generator=generator)
-dreamt = learner.hippocampus.complete(noise)  # random recall
-dreamt = learner.hippocampus.recall(dreamt.features)  # the big loop
+dreamt = sleeper.hippocampus.complete(noise)  # random recall
+dreamt = sleeper.hippocampus.recall(dreamt.features)  # the big loop
 
 
 def replayed():
@@ -220,9 +235,9 @@ def replayed():
     return dreamt.features[batch], dreamt.labels[batch]
 
 
-ours = report("The loop above", teach(learner.neocortex, replayed))
-packaged = report("The package's sleep()", learner.sleep().neocortex)
-print("Items left in the hippocampus:", learner.hippocampus.items)
+ours = report("The loop above", teach(sleeper.neocortex, replayed))
+packaged = report("The package's sleep()", sleeper.sleep().neocortex)
+print("Items left in the hippocampus:", sleeper.hippocampus.items)
 assert min(ours[0], packaged[0]) > focused[0] and min(ours[1], packaged[1]) > 70
 
 # %% [markdown]
@@ -287,8 +302,9 @@ plots.sleep_curves(nights)
 # %% [markdown]
 # Replay alone is not what protects old knowledge. Interleaving is.
 #
-# **Predict first.** Can focused replay be made safe by lowering the learning rate? And what goes
-# wrong with interleaved replay when there is only one dream for each item?
+# **Predict first.** Lower the learning rate until focused replay does no harm. Is the new class
+# still learnt by dawn? Then go back to interleaved replay at a rate of 0.03, with only one dream an
+# item. Which suffers: the new class, the old ones, or both?
 
 # %%
 widgets.sleep_experiment(
@@ -301,11 +317,28 @@ widgets.sleep_experiment(
 # %% [markdown] tags=["answer"]
 # <details><summary>Check your prediction</summary>
 #
-# At a low rate, focused replay does little harm in a night this short, because this task needs only
-# a small change to the weights. With very few dreams, some items are never dreamt at all. If the
-# new one is among them, it is lost when the hippocampus is emptied.
+# Yes. At 0.003, focused replay teaches the new class and spares the old ones. This task needs only
+# a small change to the weights, and the night ends before the harm begins.
+#
+# With one dream an item, both suffer. The twenty dreams fall at random, so about a third of the
+# items are never dreamt. Old classes lose ground when they are left out of the mixture. And in a
+# run that misses the new item, it is lost when the hippocampus is emptied.
 #
 # </details>
+
+# %% tags=["answer"] jupyter={"source_hidden": true}
+# Checks the answer above.
+gentle, brief = (
+    np.stack([consolidation.sleep_curve(encoder, changed, one) for one in runs])
+    for changed in (
+        config.with_replay(bias="focused", learning_rate=0.003),
+        config.with_replay(bias="novelty", rounds=1),
+    )
+)
+assert gentle[:, -1, 0].mean() > gentle[:, 0, 0].mean() - 2 and gentle[:, -1, 1].mean() > 90
+assert brief[:, -1, 0].mean() < mixed_old - 5 and brief[:, -1, 1].min() < 50
+twenties = dreams.dream_images(learners["Default"], 400, loops=0).view(20, 20, -1)
+assert 11.5 < np.mean([len(night.unique(dim=0)) for night in (twenties > 0.5)]) < 14.5
 
 # %% [markdown]
 # Notice a limit. The hippocampus studied an example of *every* old class, so it could replay them
@@ -417,7 +450,7 @@ exercises.standard_error.check(standard_error)
 # - Focused learning of something new interferes with what a network knows. Interleaving greatly
 #   reduces it.
 # - An attractor network can generate its own training data, by recalling from noise.
-# - The big loop sharpens a blended recall, provided that something within it makes a choice.
+# - In the paper's model, the big loop sharpens a blended recall.
 # - In our runs, replay from the hippocampus teaches the neocortex about as well as the real
 #   examples would have.
 

@@ -28,6 +28,7 @@
 
 # %%
 import math
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -77,6 +78,7 @@ lesioned, intact = (rats.performance(ages, lesioned) for lesioned in (True, Fals
 print("The model, lesioned:", lesioned.round(2), " Intact:", intact.round(2))
 assert np.allclose([cortex_at_test(age) for age in ages], lesioned)
 assert (np.diff(lesioned) > 0).all() and (np.diff(intact) < 0).all()
+assert replace(rats, consolidation=0).performance(ages, lesioned=True).max() < 0.05
 
 # %% [markdown]
 # ### Exercise 1: two chances to remember
@@ -105,19 +107,39 @@ exercises.either_trace.check(either_trace)
 # </details>
 
 # %% [markdown]
-# **Predict first.** The intact and the lesioned groups slope in opposite directions. What becomes
-# of the lesioned group if the consolidation rate is zero? Put it back to 0.04. Which other slider
-# makes the gradient last longer?
+# The intact and the lesioned groups slope in opposite directions.
+#
+# **Predict first.** You may set one of the two decays to zero. Which does more for an animal that
+# loses its hippocampus 56 days after learning: a hippocampal trace that never fades, or a
+# neocortical one?
 
 # %%
 widgets.gradient_explorer()
 
+# %% [markdown] tags=["answer"]
+# <details><summary>Check your prediction</summary>
+#
+# Both help, and both make the gradient last longer. But the hippocampal one helps more, although
+# that is the trace which the surgeon removes. It goes on teaching at full strength until the day of
+# the lesion. A neocortex that never forgets can keep only what it was taught before its teacher
+# faded.
+#
+# </details>
+
+# %% tags=["answer"] jupyter={"source_hidden": true}
+# Checks the answer above.
+usual, lasting_cortex, lasting_hippocampus = (
+    amnesia.experiment(replace(rats, **change), (1, 7, 14, 28, 56))["Lesioned"].mean(1)
+    for change in ({}, {"cortical_decay": 0}, {"hippocampal_decay": 0})
+)
+assert lasting_hippocampus[-1] > lasting_cortex[-1] + 5 and lasting_cortex[-1] > usual[-1] + 5
+assert usual.argmax() < lasting_cortex.argmax() == lasting_hippocampus.argmax()
+
 # %% [markdown]
-# A hippocampal trace that fades more slowly goes on teaching for longer. With no consolidation, the
-# lesion takes nearly everything, whatever its age: the gradient is flat. That is more than a
-# curiosity, because whether gradients are the rule is disputed. Nadel and Moscovitch (1997) argue
-# that detailed memories of events never stop needing the hippocampus, and that only their gist
-# becomes independent of it.
+# Now set the consolidation rate to zero. The lesion takes nearly everything, whatever the memory's
+# age: the gradient is flat. That is more than a curiosity, because whether gradients are the rule
+# is disputed. Nadel and Moscovitch (1997) argue that detailed memories of events never stop needing
+# the hippocampus, and that only their gist becomes independent of it.
 #
 # The two-trace model can describe either outcome, by a choice of $C$. It cannot say why one memory
 # should consolidate and another should not. For that we have to ask what consolidation is *for*.
@@ -232,6 +254,7 @@ for name, run in runs.items():
     print(f"{name}: least error {errors.min():.2f}, at epoch {best}. At the end: {errors[-1]:.2f}")
 none, some, mostly = (run.generalisation.mean(1) for run in runs.values())
 assert none.argmin() == len(none) - 1 and some[-1] > some.min() + 0.2 and mostly[-1] > 2
+assert mostly.argmin() < some.argmin() < none.argmin()
 assert all((np.diff(run.memory.mean(1)) < 0.01).all() for run in runs.values())
 plots.replay_errors(runs)
 
@@ -242,17 +265,33 @@ plots.replay_errors(runs)
 # With some noise, the student first learns the rule, and then starts to explain the noise as well.
 # To reproduce accidents it has to adopt weights that are wrong for everything else. This is
 # **overfitting**. In the noisiest world the student ends far above the dotted line, which marks the
-# error of a student that learnt nothing at all.
+# error of a student that learnt nothing at all. The noisier the world, the sooner the harm begins.
 #
 # Replay makes this easy to fall into. Fresh experience would bring fresh noise each time, and the
 # noise would average away. Replay brings back the *same* noise, again and again, until it looks
 # like a law. We have also chosen the hardest case, with as many examples as weights: the student
 # can fit them all, but only just, and only with extreme weights.
 #
-# **Predict first.** As the world gets noisier, does the best time to stop come earlier or later?
+# **Predict first.** At an SNR of 1, half of the variance can be predicted. After 2,000 epochs, will
+# the student do better or worse on new examples than one that learnt nothing? Should it have
+# stopped after about 4 epochs, 40, or 400?
 
 # %%
 widgets.overfitting_explorer(nights)
+
+# %% [markdown] tags=["answer"]
+# <details><summary>Check your prediction</summary>
+#
+# Worse: it ends with about twice the error of a student that learnt nothing. It should have stopped
+# after about 40 epochs, when it was doing better than that student.
+#
+# </details>
+
+# %% tags=["answer"] jupyter={"source_hidden": true}
+# Checks the answer above.
+halfway = notebook.consolidate(nights, snr=1).generalisation.mean(1)
+assert 1.7 < halfway[-1] < 2.3 and halfway.min() < 0.9
+assert 20 < notebook.EPOCHS[halfway.argmin()] < 80
 
 # %% [markdown]
 # ## 4. Knowing when to stop
@@ -309,17 +348,38 @@ plots.score_bars(scores, "Long after learning, with regulated replay", measure="
 # unpredictable one it stops almost at once, and the memories vanish with the notebook, however long
 # we wait. Our rule treats all of one world's memories alike.
 #
-# **Predict first.** The dashed curve below is a retrograde gradient. In which worlds will it be
-# flat? If replay never stops, what is gained, and what is lost?
+# The dashed curve below shows what a lesion leaves at each moment, so it is a retrograde gradient.
+#
+# **Predict first.** Take the noisiest world, and switch to replay that never stops. By the end, how
+# much does that add to the memory score of a lesioned animal? And to that of an *intact* one?
 
 # %%
 widgets.lesion_explorer(nights)
 
+# %% [markdown] tags=["answer"]
+# <details><summary>Check your prediction</summary>
+#
+# The lesioned animal's score rises from about 10 to over 80, so even noise can be consolidated. The
+# intact animal gains next to nothing, because its notebook already remembers better than the
+# student ever does. And it pays for that replay with more than three times the error on new
+# examples.
+#
+# </details>
+
+# %% tags=["answer"] jupyter={"source_hidden": true}
+# Checks the answer above.
+endless = notebook.consolidate(nights, snr=0.05)
+brief = endless.regulated()
+assert brief.memory_score(True)[-1].mean() < 15 and endless.memory_score(True)[-1].mean() > 80
+assert endless.memory_score(False)[-1].mean() < brief.memory_score(False)[-1].mean() + 1
+assert endless.memory.mean(1).min() > endless.notebook.mean()
+assert endless.generalisation[-1].mean() > 3 * brief.generalisation[-1].mean()
+
 # %% [markdown]
-# So one rule gives both of section 1's outcomes: a gradient for what is predictable, and flat
-# amnesia for what is not. On this account the hippocampus is more than a waiting room. It is the
-# right permanent home for whatever has no pattern, such as what the stranger beside you was
-# wearing.
+# Go back to replay that stops, and compare the worlds. One rule gives both of section 1's outcomes:
+# a gradient for what is predictable, and nearly flat amnesia for what is not. On this account the
+# hippocampus is more than a waiting room. It is the right permanent home for whatever has no
+# pattern, such as what the stranger beside you was wearing.
 #
 # Notice that noise is relative to the learner. A lawful world that is too complex for a linear
 # student would look noisy to it, too.

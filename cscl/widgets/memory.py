@@ -13,7 +13,7 @@ KEEPS = (0.0, 0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 1.0)
 def weights_explorer() -> Explorer:
     return Explorer(
         lambda visits, keep: plots.memory_weights(regulation.visit_weights(visits, keep)),
-        visits=slider("Examples seen", range(1, 31), 3),
+        visits=slider("Examples seen", range(1, 31), 10),
         keep=slider("Old value's share", KEEPS, 0.5),
     )
 
@@ -39,13 +39,17 @@ def map_explorer(tokens: Tensor) -> Explorer:
 
 def staleness_explorer(snapshots: Tensor) -> Explorer:
     """How much to keep, by how long the network has been learning. See `tokens_while_learning`."""
+    counts = range(2, len(snapshots) + 1)
+    curves = {  # all at once, so that the slider answers without delay
+        visits: regulation.staleness(
+            snapshots[:visits],
+            torch.stack([regulation.visit_weights(visits, keep) for keep in KEEPS]),
+        )
+        for visits in counts
+    }
 
     def draw(visits: int) -> plots.Picture:
-        weights = torch.stack([regulation.visit_weights(visits, keep) for keep in KEEPS])
-        curves = regulation.staleness(snapshots[:visits], weights)
         title = f"Classifying from memory after {visits} examples of each class"
-        return plots.score_curves(KEEPS, curves, "Old value's share", title)
+        return plots.score_curves(KEEPS, curves[visits], "Old value's share", title)
 
-    return Explorer(
-        draw, visits=slider("Examples seen", range(2, len(snapshots) + 1), len(snapshots))
-    )
+    return Explorer(draw, visits=slider("Examples seen", counts, len(snapshots)))
