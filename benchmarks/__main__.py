@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from benchmarks import commands, course, functions, matching, training
+from benchmarks import browser, commands, course, functions, matching, training
 from cscl.devices import pick_device
 from cscl.provenance import provenance
 
@@ -22,7 +22,7 @@ SUITES = {
     "evaluation": commands.evaluation,
     "commands": commands.run,
     "lessons": course.lessons,
-    "widgets": course.widgets,
+    "widgets": browser.widgets,
 }
 
 

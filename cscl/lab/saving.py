@@ -35,7 +35,10 @@ def _before_saving(model: dict[str, Any], **_context: Any) -> None:
 
 
 def _load_jupyter_server_extension(server: Any) -> None:
-    server.contents_manager.register_pre_save_hook(_before_saving)
+    # Once the server has started, because jupytext loads after us and replaces the manager.
+    server.io_loop.add_callback(
+        lambda: server.contents_manager.register_pre_save_hook(_before_saving)
+    )
 
 
 def _jupyter_server_extension_points() -> list[dict[str, str]]:

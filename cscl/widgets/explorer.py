@@ -57,7 +57,8 @@ class Panel(ipw.VBox):
         return {name: control.value for name, control in self.controls.items()}
 
     def settings(self) -> str:
-        return " · ".join(f"{x.description}: {x.label}" for x in self.controls.values())
+        chosen = (f"{x.description}: {list(x.options)[x.index]}" for x in self.controls.values())
+        return " · ".join(chosen)
 
     def on_show(self) -> tuple[Picture, str]:
         """The picture on the screen, and the settings that made it."""

@@ -19,8 +19,8 @@ const PAGE = `
   <input type="file" multiple hidden>`;
 
 function render({ model, el }) {
-  el.innerHTML = PAGE;
-  el.style.cssText = "display: flex; flex-wrap: wrap; gap: 12px; color: var(--jp-content-font-color1)";
+  const look = "display: flex; flex-wrap: wrap; gap: 12px; color: var(--jp-content-font-color1)";
+  el.innerHTML = `<div style="${look}">${PAGE}</div>`;
   const [canvas, preview, caption, samples, name, removed, chooser] = [
     "canvas", "img", ".caption", ".samples", "[type=text]", "[type=checkbox]", "[type=file]",
   ].map((selector) => el.querySelector(selector));
@@ -53,7 +53,9 @@ function render({ model, el }) {
       actions[button.value] ? actions[button.value](button) : act(button.value);
     };
   }
-  name.onkeydown = (event) => event.key === "Enter" && !event.isComposing && actions.teach();
+  name.onkeydown = (event) => {
+    if (event.key === "Enter" && !event.isComposing) actions.teach();
+  };
   removed.onchange = () => act("remove_hippocampus", removed.checked);
   chooser.onchange = async () => {
     busy = true;

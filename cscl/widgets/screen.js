@@ -72,8 +72,10 @@ function watchThePanel(el) {
   function nameControls(panel) {
     for (const slider of panel.querySelectorAll(".widget-slider")) {
       const handle = slider.querySelector("[role=slider]");
+      const readout = slider.querySelector(".widget-readout");
       handle?.setAttribute("aria-label", slider.querySelector(".widget-label").textContent);
-      handle?.setAttribute("aria-valuetext", slider.querySelector(".widget-readout").textContent);
+      handle?.setAttribute("aria-valuetext", readout.textContent);
+      readout.contentEditable = "false";  // it would be a stop for Tab, where typing does nothing
     }
     panel.querySelectorAll(".widget-play button").forEach((button, index) => {
       button.title = button.ariaLabel = ["Play or pause", "Back to the start", "Repeat"][index];
@@ -83,7 +85,10 @@ function watchThePanel(el) {
   const attached = new ResizeObserver(() => {
     const panel = el.closest(".cscl-panel");
     if (!panel || changes) return;
-    panel.dataset.lmSuppressShortcuts = "true";
+    panel.addEventListener("keydown", (event) => {
+      const isSave = (event.ctrlKey || event.metaKey) && event.key === "s";
+      if (!isSave && event.key !== "Escape") event.stopPropagation();
+    });
     changes = new MutationObserver(() => nameControls(panel));
     changes.observe(panel, { childList: true, subtree: true });
     nameControls(panel);
