@@ -18,6 +18,7 @@ from cscl.data.colour import grey
 from cscl.data.images import to_unit_range
 from cscl.data.labels import Label, Labels, read_labels
 from cscl.data.pictures import Pictures
+from cscl.devices import send
 from cscl.errors import CsclError
 from cscl.progress import progress
 from cscl.scamnet import Model, loading
@@ -50,8 +51,9 @@ class ViTEncoder(Encoder):
     def perceive(self, pixels: Tensor) -> Percepts:
         inks, tokens = [], []
         for batch in progress(pixels.split(BATCH), "Encoding"):
-            batch = to_unit_range(batch.to(self.device))
-            inks.append(1 - interpolate(grey(batch), SIDE, mode="area"))
+            # On the CPU, because MPS averages areas only if one side is a multiple of the other.
+            paper = interpolate(grey(to_unit_range(batch.cpu())), SIDE, mode="area")
+            inks.append(send(1 - paper, self.device))
             tokens.append(normalize(self.backbone(batch).cls_token))
         return Percepts(torch.cat(inks), torch.cat(tokens))
 

@@ -1,10 +1,18 @@
-"""The one exception that means "your input is at fault, and the message says how"."""
+"""Warnings, and the one exception that means "your input is at fault, and this says how"."""
 
+import logging
 from collections.abc import Sequence
+from functools import cache
 
 
 class CsclError(ValueError):
     """Bad input or a refused request. The command line prints the message with no traceback."""
+
+
+@cache
+def warn_once(message: str) -> None:
+    """A command may meet the same thing several times, and the user need only be told once."""
+    logging.getLogger(__name__).warning(message)
 
 
 def listing(items: Sequence[str], most: int = 8) -> str:

@@ -91,11 +91,14 @@ def require_resumable(last: Path, has_state: bool) -> None:
 def seeded(*keys: int, device: torch.device | None = None) -> Iterator[None]:
     """Seed torch's own generators for a block, for layers that cannot be handed one."""
     seed = int(np.random.default_rng(keys).integers(2**32))
-    cards = [device] if device and device.type == "cuda" else []
-    with torch.random.fork_rng(cards, device_type="cuda"):
+    cards = [device] if device and device.type in ("cuda", "mps") else []
+    with torch.random.fork_rng(cards, device_type=cards[0].type if cards else "cuda"):
         torch.default_generator.manual_seed(seed)
         for card in cards:
-            torch.cuda.default_generators[card.index].manual_seed(seed)
+            if card.type == "mps":
+                torch.mps.manual_seed(seed)
+            else:
+                torch.cuda.default_generators[card.index].manual_seed(seed)
         yield
 
 

@@ -1,8 +1,9 @@
 """A stand-in for a GPU, for machines that have none.
 
 Its tensors say that they are on the meta device, and hold real numbers on the CPU. Like a card, it
-refuses to mix with CPU tensors or to become a NumPy array. Like Apple's, it refuses float64. It
-notes every operation that would make the program wait for a card.
+refuses to mix with CPU tensors or to become a NumPy array. Like Apple's, it refuses float64, and
+adaptive pooling between sides that do not divide. It notes every operation that would make the
+program wait for a card.
 """
 
 from contextlib import contextmanager
@@ -77,6 +78,10 @@ class Card(TorchDispatchMode):
             waits = kind in READS
         if kwargs.get("generator"):
             raise RuntimeError(f"{function} was given a CPU generator")
+        if kind is aten._adaptive_avg_pool2d or kind is aten.adaptive_avg_pool2d:
+            sides = zip(args[0].shape[-2:], args[1], strict=True)
+            if any(max(pair) % min(pair) for pair in sides):
+                raise RuntimeError(f"{function} was given sides that do not divide each other")
         if waits:
             self.waits.append(str(function))
 

@@ -7,8 +7,8 @@ from contextlib import suppress
 from itertools import accumulate, chain
 
 from cscl.data.locations import cache_folder
-from cscl.data.sources import Entry, fingerprint, warn_once
-from cscl.errors import CsclError, listing
+from cscl.data.sources import Entry, fingerprint
+from cscl.errors import CsclError, listing, warn_once
 from cscl.progress import progress
 from cscl.storage import read_file, write_file
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from cscl.data.copies import without_copies
 from cscl.data.layout import Layout, find_layout, spelling, split_of
-from cscl.data.sources import Entry, composed, is_image, list_files, warn_once
-from cscl.errors import CsclError, listing
+from cscl.data.sources import Entry, composed, is_image, list_files
+from cscl.errors import CsclError, listing, warn_once
 
 UNSORTED = re.compile(
     r"\b(un(sorted|label+ed|classified|known)|quer(y|ies)|inbox|pred(ict)?"

@@ -1,9 +1,11 @@
 """The pixels of a catalogue: small sets are decoded once and cached, large ones are streamed."""
 
 import os
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from multiprocessing import get_all_start_methods, get_start_method
 from pathlib import Path
 
 import torch
@@ -14,8 +16,8 @@ from cscl.data.catalogue import Catalogue, open_catalogue
 from cscl.data.characters import character_pixels
 from cscl.data.images import refusals, to_pixels
 from cscl.data.locations import cache_folder
-from cscl.data.sources import Entry, warn_once
-from cscl.errors import CsclError, listing, require_positive
+from cscl.data.sources import Entry
+from cscl.errors import CsclError, listing, require_positive, warn_once
 from cscl.progress import progress
 from cscl.storage import read_file, write_file
 
@@ -126,6 +128,11 @@ def _reported(images: ImageSet, uncleaned: list[str]) -> ImageSet:
 
 
 def _workers() -> int:
+    """Zero under a user's script, unless they are forked: any other kind would run it again."""
+    method = get_start_method(allow_none=True) or get_all_start_methods()[0]
+    program = Path(getattr(sys.modules["__main__"], "__file__", "__main__")).stem
+    if method != "fork" and program not in ("cscl", "__main__"):  # our command, or a notebook
+        return 0
     return min(8, torch.get_num_threads(), os.cpu_count() or 1)
 
 

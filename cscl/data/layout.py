@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from cscl.data.sources import Entry, warn_once
-from cscl.errors import CsclError, listing
+from cscl.data.sources import Entry
+from cscl.errors import CsclError, listing, warn_once
 
 SPLIT_WORD = re.compile(
     r"(meta)?((?P<train>train(ing|val)?|base)|(?P<val>val(id|idation)?|dev)"

@@ -2,19 +2,18 @@
 
 import hashlib
 import io
-import logging
 import os
 import unicodedata
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache, lru_cache, partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import IO, NamedTuple
 
 from PIL import Image
 
 from cscl.data.images import IMAGE_SUFFIXES, read_image
-from cscl.errors import CsclError, listing
+from cscl.errors import CsclError, listing, warn_once
 
 MOST_BYTES = 2**28  # of one zipped file, once unpacked
 ALWAYS_ALLOWED, MOST_EXPANSION = 2**30, 100  # for a whole zip file: unpacked bytes, and ratio
@@ -26,8 +25,6 @@ LITTER = frozenset(
     | {"thumbs.db", "desktop.ini", "$recycle.bin", "recycler", "system volume information"}
     | {"@eadir", "@tmp", "@recycle", "@recently-snapshot", "@__thumb", "#recycle", "#snapshot"}
 )
-
-log = logging.getLogger(__name__)
 
 
 class Entry(NamedTuple):
@@ -52,12 +49,6 @@ def fingerprint(entries: Iterable[Entry], *extra: object) -> str:
     """Changes when a file is added, removed, renamed or edited."""
     files = [entry[:4] for entry in entries]
     return hashlib.sha256(ascii((READER_VERSION, extra, files)).encode()).hexdigest()[:32]
-
-
-@cache
-def warn_once(message: str) -> None:
-    """A command lists its data several times, and the user need only be told once."""
-    log.warning(message)
 
 
 def composed(name: str) -> str:

@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 import torch
 from helpers import BRIEF, MINUTE, QUICK, dense_logits, losses, random, self_mask, stop_after
+from torch.nn.functional import interpolate
 from torch.testing import assert_close
 
 from cscl import FewShotClassifier, scamnet
@@ -64,6 +65,13 @@ def test_a_step_never_waits_for_the_device(device, glyphs, never_waiting, name):
     with never_waiting():
         list(trainer.run(6))
     assert trainer.steps_done == 7
+
+
+def test_the_stand_in_pools_only_as_mps_does(card, device):
+    if card:
+        assert interpolate(torch.ones(1, 1, 104, 104).to(device), 52, mode="area").mean() == 1
+        with pytest.raises(RuntimeError, match="do not divide"):
+            interpolate(torch.ones(1, 1, 48, 48).to(device), 52, mode="area")
 
 
 def test_a_wait_and_a_stray_tensor_are_noticed(device, never_waiting):
