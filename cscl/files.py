@@ -30,6 +30,14 @@ def write_whole(path: Path, contents: bytes) -> None:
             partial.unlink()
 
 
+def apply_umask(path: Path) -> None:
+    """Give a file the permissions that any new file of this user's would have."""
+    umask = os.umask(0o077)  # it can be read only by setting it
+    os.umask(umask)
+    with suppress(OSError):  # some shared drives have no permissions to set
+        path.chmod(0o666 & ~umask)
+
+
 def remove_abandoned(folder: Path) -> None:
     """Delete what killed writers have left in a folder."""
     for file in [*folder.glob(f"{SCRATCH}.partial"), *folder.glob(f"{SCRATCH}.lock")]:

@@ -50,7 +50,8 @@ def read_file(path: Path, kind: str) -> tuple[dict[str, Tensor], Any]:
                     f"{path} has format version {version}, and this cscl reads up to "
                     f"{FORMAT_VERSION}. Upgrade cscl."
                 )
-            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+            # Copies, because Windows cannot replace a file while a tensor is mapped onto it.
+            tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
         if version == "1" and "checksum" not in metadata:
             require_no_holes(path, tensors)
         elif metadata.get("checksum") != _checksum(tensors, header):

@@ -1,6 +1,7 @@
 """Small inputs, and references written straight from the paper."""
 
 import io
+import re
 import zipfile
 import zlib
 
@@ -48,6 +49,9 @@ def image_bytes(name, format="PNG", side=12):
 
 def write_files(root, files):
     for name, contents in files.items():
+        assert not re.search(r'[<>:"|?*\\\x00-\x1f]|\w[. ]+(/|$)', name), (
+            "Windows refuses this name"
+        )
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_bytes(contents)
     return root

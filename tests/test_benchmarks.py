@@ -1,5 +1,6 @@
 """A ratio means something only if the baseline computes what the package does."""
 
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -62,5 +63,9 @@ def test_peak_memory_counts_what_is_held_at_once():
             torch.ones(2**20) + 1
 
     assert measuring.peak_mib(work, CPU) == pytest.approx(8, abs=0.1)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs the resource module")
+def test_peak_memory_of_a_process():
     row = measuring.process("", "-c", "x = b'x' * 2**27")
     assert 128 < row.mib < 160 and np.isfinite(row.seconds)

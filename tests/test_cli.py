@@ -2,10 +2,12 @@ import json
 import subprocess
 import sys
 import time
+from contextlib import redirect_stdout
 
 import pytest
 from helpers import make_folder, same_tensors
 
+from cscl.data.glyphs import draw_glyph
 from cscl.scamnet.model import BEST, LAST, read_checkpoint
 
 SHORT = ["--image-size", 16, "--epochs", 1, "--episodes", 2, "--validation-episodes", 2]
@@ -89,6 +91,15 @@ def test_a_killed_process_resumes_to_the_same_weights(folder, tmp_path):
         assert same_tensors(
             *(read_checkpoint(tmp_path / out / name)[1] for out in ("killed", "unbroken"))
         )
+
+
+def test_redirected_output_keeps_a_name_outside_the_code_page(cscl, tmp_path):
+    for character, name in enumerate(["examples/猫", "examples/b", "new"]):
+        (tmp_path / name).mkdir(parents=True)
+        draw_glyph(30, character % 2, character).save(tmp_path / name / "0.png")
+    with (tmp_path / "out").open("w", encoding="cp1252") as file, redirect_stdout(file):
+        cscl("predict", tmp_path / "examples", tmp_path / "new", "--model", "omniglot")
+    assert (tmp_path / "out").read_text("utf-8").split("\t")[1] == "猫"
 
 
 def test_carry_is_labelled(cscl):

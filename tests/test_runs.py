@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from safetensors import safe_open
@@ -11,7 +12,7 @@ from safetensors.torch import load_file, save_file
 from cscl.aha import encoder_training
 from cscl.assets import ASSETS
 from cscl.errors import CsclError
-from cscl.runs import claimed
+from cscl.runs import LOCK, claimed
 
 SMALL = "--epochs 1 --image-size 16 --validation-episodes 2"
 RUNS = {
@@ -41,7 +42,8 @@ def run(cscl, folder, out, monkeypatch):
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
+    """Windows lets nobody read a lock that is held."""
+    return {path.name: path.name == LOCK or path.read_bytes() for path in folder.iterdir()}
 
 
 @pytest.mark.parametrize("command", [*RUNS.values(), "ablate parts", "ablate starts"])
@@ -76,6 +78,27 @@ def test_a_wrong_or_damaged_last_is_refused(run, out, product):
         last.write_bytes(wrong)
         before, message = contents(out), run(RUNS[product])
         assert reason in message and "another --out" in message and contents(out) == before
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.parametrize("product", RUNS)
+def test_a_resumed_run_maps_no_file_that_it_replaces(run, out, product, monkeypatch):
+    """Windows would refuse to replace it."""
+    replace, mapped = Path.replace, []
+
+    def watch(partial, path):
+        replace(partial, path)
+        if path.parent == out:
+            mapped.append(str(out) in Path("/proc/self/maps").read_text())
+        if path.name == "last.safetensors" and not resumed and b"optimiser.0" in path.read_bytes():
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(encoder_training, "SAVE_EVERY", 1)
+    monkeypatch.setattr(Path, "replace", watch)
+    for resumed in (False, True):
+        mapped.clear()
+        assert (run(RUNS[product].replace("--epochs 1", "--epochs 2")) != 130) == resumed
+    assert mapped and not any(mapped)
 
 
 @pytest.mark.parametrize("product", ["best", "pretrained"])

@@ -137,6 +137,13 @@ def test_weights_must_be_finite_in_either_format(path, value):
             read_file(file, "thing")
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_what_was_read_does_not_keep_its_file_mapped(path):
+    """Windows could not then save over it."""
+    held = read_file(path, "thing"), kind_of(path)
+    assert held and str(path) not in Path("/proc/self/maps").read_text()
+
+
 def test_a_folder_or_a_missing_file(tmp_path):
     with pytest.raises(CsclError, match="is a folder, and a thing is one file"):
         read_file(tmp_path, "thing")

@@ -1,5 +1,6 @@
 """The `cscl` command. Each command imports torch only once it runs, so that help is instant."""
 
+import io
 import logging
 import os
 import sys
@@ -35,6 +36,8 @@ def main() -> None:
     # torch's idle threads spin. Unless they soon give way, two commands or two lessons that share
     # the cores run many times slower. Kernels inherit this from `cscl lab`.
     os.environ.setdefault("GOMP_SPINCOUNT", SPIN_COUNT)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # on Windows, a file would get the code page
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     log = logging.getLogger("cscl")
     log.handlers = [logging.StreamHandler()]
     log.setLevel(logging.INFO if speaks() else logging.ERROR)

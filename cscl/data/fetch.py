@@ -10,6 +10,7 @@ from cscl.data.benchmarks import on_disk
 from cscl.data.lake import LAKE_FILE, find_lake_runs
 from cscl.data.locations import data_folders, download_folder, require_online
 from cscl.errors import CsclError
+from cscl.files import apply_umask
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,7 @@ def fetch_dataset(dataset: str) -> Path:
                 f"Could not download {download.url}: {cause} ({type(error).__name__}). Nothing "
                 f"was kept of it. Try again, or download it by hand into {folder}"
             ) from error
+        apply_umask(folder / name)  # pooch leaves it to its owner alone, and a class may share it
     return found or folder
 
 

@@ -1,13 +1,15 @@
 import hashlib
 import http.server
+import os
+import sys
 import threading
 
 import pytest
 from helpers import class_files, write_zip
 
-from cscl.data import fetch, open_catalogue
+from cscl.data import fetch, load_images, open_catalogue
 from cscl.data.benchmarks import SPLITS, split_classes
-from cscl.data.locations import download_folder
+from cscl.data.locations import cache_folder, download_folder
 from cscl.errors import CsclError
 
 
@@ -69,6 +71,20 @@ def test_a_bad_download_leaves_nothing_and_can_be_retried(server, fault, cause):
     server.fault = None
     fetch.fetch_dataset("fc100")
     assert downloaded() == ["images.zip"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="has no umask")
+@pytest.mark.parametrize("umask", [0o022, 0o002, 0o077], ids=oct)
+def test_all_that_a_class_would_share_follows_the_umask(server, cscl, umask):
+    before = os.umask(umask)
+    try:
+        fetch.fetch_dataset("fc100")
+        load_images("fc100")
+        cscl("lab", cache_folder() / "handouts", "--copy-only")
+    finally:
+        assert os.umask(before) == umask
+    for path in cache_folder().rglob("*"):
+        assert path.stat().st_mode & 0o777 == (0o777 if path.is_dir() else 0o666) & ~umask, path
 
 
 def test_a_users_own_copy_is_not_downloaded_again(server, data_root):

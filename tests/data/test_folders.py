@@ -1,5 +1,7 @@
 import pickle
 import shutil
+import subprocess
+import sys
 import zipfile
 from pathlib import Path
 
@@ -11,14 +13,14 @@ from cscl.data import imageset, load_images, open_catalogue, sources
 from cscl.data.glyphs import draw_glyph
 from cscl.errors import CsclError
 
-COUNTS = {"café $1": 3, "<b>dog": 2}
+COUNTS = {"café $1": 3, "[b]&dog": 2}
 LITTER = {
     ".DS_Store": b"x",
-    "<b>dog/._0.png": b"x",
-    "<b>dog/notes.txt": b"x",
-    "__MACOSX/<b>dog/0.png": b"x",
-    "<b>dog/.ipynb_checkpoints/0.png": image_bytes("x"),
-    "<b>dog/@eaDir/0.png/SYNOPHOTO_THUMB_M.jpg": image_bytes("y"),
+    "[b]&dog/._0.png": b"x",
+    "[b]&dog/notes.txt": b"x",
+    "__MACOSX/[b]&dog/0.png": b"x",
+    "[b]&dog/.ipynb_checkpoints/0.png": image_bytes("x"),
+    "[b]&dog/@eaDir/0.png/SYNOPHOTO_THUMB_M.jpg": image_bytes("y"),
     "#recycle/0.png": image_bytes("z"),
     "$RECYCLE.BIN/S-1-5/0.png": image_bytes("w"),
     "cover.png": image_bytes("x"),
@@ -36,7 +38,7 @@ def test_a_folder_or_zip_as_people_save_it_equals_a_clean_one(tmp_path, write, p
     messy = load_images(
         write(tmp_path / "messy", {prefix + k: v for k, v in (files | LITTER).items()})
     )
-    assert messy.catalogue.classes == ("<b>dog", "café $1") and messy.catalogue.counts == (2, 3)
+    assert messy.catalogue.classes == ("[b]&dog", "café $1") and messy.catalogue.counts == (2, 3)
     assert torch.equal(messy.pixels, clean.pixels)
     assert "Skipped 2" in caplog.text
 
@@ -76,22 +78,22 @@ def test_a_zip_that_cannot_be_unpacked_says_why_once(tmp_path, field, value, rea
 
 def link(path, target):
     try:
-        path.symlink_to(target)
-    except OSError:
+        path.symlink_to(target, target_is_directory=(path.parent / target).is_dir())
+    except OSError:  # Windows, outside its developer mode
         pytest.skip("this system cannot make links")
 
 
 def test_a_link_back_up_the_tree_is_not_followed(tmp_path):
-    link(make_folder(tmp_path, COUNTS) / "<b>dog" / "loop", tmp_path)
+    link(make_folder(tmp_path, COUNTS) / "[b]&dog" / "loop", tmp_path)
     assert open_catalogue(tmp_path).counts == (2, 3)
 
 
 def test_only_a_dangling_link_to_an_image_stops_anything(tmp_path, caplog):
-    link(make_folder(tmp_path, COUNTS) / "<b>dog" / "notes.txt", "gone")
+    link(make_folder(tmp_path, COUNTS) / "[b]&dog" / "notes.txt", "gone")
     link(tmp_path / "itself", "itself")
     assert open_catalogue(tmp_path).counts == (2, 3) and "notes.txt -> gone" in caplog.text
-    link(tmp_path / "<b>dog" / "8.png", "moved")
-    link(tmp_path / "<b>dog" / "9.png", "lost")
+    link(tmp_path / "[b]&dog" / "8.png", "moved")
+    link(tmp_path / "[b]&dog" / "9.png", "lost")
     for listing in (open_catalogue, sources.image_paths):
         with pytest.raises(CsclError, match=r"lead nowhere: .*8\.png -> moved, .*9\.png -> lost\."):
             listing(tmp_path)
@@ -227,6 +229,32 @@ def test_large_sets_stream_the_same_pixels(tmp_path, monkeypatch, write):
     batches = torch.randperm(1200, generator=torch.Generator().manual_seed(0)).split(100)
     assert streamed.pixels is None
     assert torch.equal(torch.cat(list(streamed.stream(batches))), cached[torch.cat(batches)])
+
+
+UNGUARDED_SCRIPT = """
+import multiprocessing, sys, torch
+from cscl.data import imageset, load_images
+multiprocessing.set_start_method("spawn", force=True)
+imageset.MOST_CACHED_BYTES = 0
+images = load_images(sys.argv[1], size=8)
+print(len(next(images.stream([torch.arange(len(images))]))))
+"""
+
+
+def test_a_plain_script_reads_many_images_where_workers_are_spawned(tmp_path):
+    (script := tmp_path / "script.py").write_text(UNGUARDED_SCRIPT)
+    command = [sys.executable, script, make_folder(tmp_path / "set", {"a": 600, "b": 600})]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert done.stdout.split() == ["1200"], done.stderr
+
+
+@pytest.mark.parametrize("file", ["bin/cscl", "Scripts/cscl.exe/__main__.py", None])
+def test_the_command_and_a_notebook_keep_their_spawned_workers(monkeypatch, file):
+    monkeypatch.setattr(imageset, "get_start_method", lambda allow_none: "spawn")
+    monkeypatch.delattr("__main__.__file__", raising=False)
+    if file:
+        monkeypatch.setattr("__main__.__file__", file, raising=False)
+    assert imageset._workers() > 0
 
 
 @pytest.mark.parametrize(

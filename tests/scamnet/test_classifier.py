@@ -21,7 +21,7 @@ from cscl.data.photographs import sample_photographs
 from cscl.errors import CsclError
 from cscl.scamnet import examples, load_model
 
-NAMES = ["$x^{", "<b>", "a b", "café"]
+NAMES = ["$x^{", "[b]", "a b", "café"]
 
 
 def glyphs(writers):
