@@ -15,14 +15,15 @@ dependencies:
   - numpy>=1.26
   - pillow>=11.3
   - platformdirs>=4
-  - pooch>=1.8
+  - pooch>=1.8.1
   - pytorch>=2.11
   - safetensors>=0.5
   - scikit-learn>=1.5
   - scipy>=1.11
   - timm>=1.0.20
   - tqdm>=4.66
+  - traitlets>=5.7
   - typer>=0.19
   - pip
   - pip:
-      - --editable .  # also brings pillow-heif
+      - --editable .  # also brings pillow-heif, and on macOS a newer torch if conda's is too old

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from inspect import signature
 from typing import TypeVar
 
 import torch
@@ -68,7 +69,12 @@ def wait_for_all() -> None:
 
 def parallel(net: nn.Module) -> nn.Module:
     """`net`, with its gradients averaged over the processes during each backward pass."""
-    return DistributedDataParallel(net, broadcast_buffers=False) if dist.is_initialized() else net
+    if not dist.is_initialized():
+        return net
+    # Every process updates the buffers alike, so none need be sent. torch has renamed the option.
+    if "forward_sync_buffers" in signature(DistributedDataParallel).parameters:
+        return DistributedDataParallel(net, forward_sync_buffers=False)
+    return DistributedDataParallel(net, broadcast_buffers=False)
 
 
 def synchronised(net: nn.Module, now: bool) -> AbstractContextManager[object]:

@@ -14,8 +14,11 @@ from ranks import final_states
 from safetensors.torch import load_file
 from torch.testing import assert_close
 
+from cscl import distributed
 from cscl.runs import claimed
 from cscl.scamnet.model import LAST, read_checkpoint
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="names a Unix loopback interface")
 
 
 def torchrun(*arguments, succeeds=True):
@@ -51,7 +54,7 @@ def test_a_command_under_torchrun(cscl, folder, tmp_path, command):
     options = [*options.split(), "--dataset", folder, "--out"]
     done = torchrun("-m", "cscl", *options, tmp_path / "two")
     together, alone = json.loads(done.stdout), json.loads(cscl(*options, tmp_path / "one"))
-    assert done.stderr.count("Epoch 1 of 1") == 1
+    assert done.stderr.count("Epoch 1 of 1") == 1 and "deprecated" not in done.stderr
     assert together["history"][1]["loss"] == pytest.approx(alone["history"][1]["loss"], rel=0.02)
     assert read_checkpoint(tmp_path / "two" / LAST)[1]["steps_done"] == torch.tensor(3)
     assert json.loads(cscl(*options, tmp_path / "two")) == together  # one process can take it up
@@ -62,3 +65,11 @@ def test_a_folder_in_use_is_refused_under_torchrun(folder, tmp_path):
     with claimed(tmp_path / "run"):
         done = torchrun("-m", "cscl", *options, succeeds=False)
     assert "Error: Another run is using" in done.stderr and "Connection" not in done.stderr
+
+
+def test_an_older_torch_gets_the_older_option(monkeypatch):
+    monkeypatch.setattr(distributed.dist, "is_initialized", lambda: True)
+    monkeypatch.setattr(
+        distributed, "DistributedDataParallel", lambda net, broadcast_buffers: broadcast_buffers
+    )
+    assert distributed.parallel(None) is False

@@ -12,8 +12,12 @@ permissions:
 
 jobs:
   test:
-    runs-on: ubuntu-latest
-    timeout-minutes: 45
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest, windows-latest, macos-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 90
     env:
       CSCL_OFFLINE: "1"
       PIP_NO_CACHE_DIR: "1"
@@ -22,4 +26,6 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.12"
-      - run: make test
+      # What `make test` does, since Windows has no make.
+      - run: python -m pip install --editable ".[dev]"
+      - run: python -m pytest --nbval-lax --nbval-current-env
