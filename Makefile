@@ -12,7 +12,7 @@ endif
 
 lab: $(READY)
 	$(BIN)/cscl data fetch || echo "Going on without the downloads: the lessons also run offline."
-	$(BIN)/cscl lab notebooks
+	$(BIN)/cscl lab
 
 install: $(READY)
 
