@@ -12,6 +12,6 @@ def stored_picture(path: str | Path, description: str) -> Picture:
     """A PNG file, pixel for pixel, with a description for those who cannot see it."""
     with Image.open(path) as image:
         pixels = np.asarray(image.convert("RGB"))
-    figure = picture(image.width / 100, image.height / 100)
+    figure = picture(*(np.array(image.size) + 0.01) / 100)  # so that rounding loses no row
     figure.figimage(pixels, interpolation="nearest")
     return figure.described(description)

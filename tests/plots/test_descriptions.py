@@ -17,6 +17,7 @@ from cscl.data import Episodes, Task
 from cscl.estimates import Estimate
 from cscl.plots import words
 from cscl.scamnet.experiments.averaging import LearningCurves, Tracking
+from cscl.scamnet.experiments.collapse import Collapse
 from cscl.scamnet.experiments.regulation import Regulation
 from cscl.scamnet.matches import Matches
 from cscl.scamnet.pretraining import Vitals
@@ -154,3 +155,17 @@ def test_a_stored_picture_keeps_its_pixels(tmp_path):
     (tmp_path / "again.png").write_bytes(figure.png())
     with Image.open(tmp_path / "again.png") as again:
         assert np.array_equal(again, pixels) and figure.description == "Noise."
+
+
+def test_stored_results_and_collapse():
+    figure = plots.effect_bars({"A": Estimate(-1, 0.5), "B": Estimate(2, 1)}, {"A": 3}, "")
+    says(figure, "A: -1.00 ± 0.50 here, 3.00 published; B: 2.00 ± 1.00 here.")
+    history = [{"epoch": n, "accuracy": 40 * n, "ci95": 1, "learnt_lambda": 1 / n} for n in (1, 2)]
+    figure = plots.training_history({"history": history, "settings": {"episodes": 600}})
+    says(figure, "1,200 training", "rises from 40.0% to 80.0%", "falls from 1.00 to 0.50")
+    fair = torch.tensor([[[1.0, 2], [1, 3]]] * 2)
+    distances = {"new": fair, "trained": torch.stack([fair[0], fair[0].flip(1)])}
+    trials = dict.fromkeys(distances, torch.zeros(2, 3, 1, 4, 4))
+    collapse = Collapse(torch.zeros(1, 1, 4, 4), [0, 9], trials, distances)
+    says(plots.collapse_curves(collapse), "share rises from 0% to 100%", "it stays at 0%")
+    says(plots.collapse_trial(collapse, "trained", 9, 1), "is 3 from", "the distractor decides")
