@@ -21,13 +21,24 @@ def test_every_figure_is_drawn_and_the_committed_ones_are_in_step(cscl, tmp_path
     files = json.loads(cscl("figures", "--out", tmp_path, "--json"))
     names = {path.name for path in COMMITTED.iterdir() if path.is_file()}
     assert {Path(file).name for file in files} | {"README.md"} == names
-    assert (tmp_path / "README.md").read_text("utf-8") == (COMMITTED / "README.md").read_text(
-        "utf-8"
-    )
+    assert (COMMITTED / "README.md").read_text("utf-8") == drawing.page(COMMITTED)
+    descriptions = re.findall(r"!\[(.*)\]", (tmp_path / "README.md").read_text("utf-8"))
+    assert len(set(descriptions) - {f.caption for f in gallery.FIGURES}) == len(gallery.FIGURES)
     for figure in gallery.FIGURES:
         assert Image.open(tmp_path / f"{figure.name}.png").convert("L").getextrema()[0] < 100
         if figure.results or "table" in figure.name:
             assert words(tmp_path / f"{figure.name}.svg") == words(COMMITTED / f"{figure.name}.svg")
+
+
+def test_descriptions_are_in_the_files_and_outlast_a_later_call(cscl, tmp_path):
+    cscl("figures", "scam-net-table-2", "--out", tmp_path)
+    (tmp_path / "aha-system.png").write_text("damaged")
+    cscl("figures", "course-map", "--out", tmp_path)
+    page = (tmp_path / "README.md").read_text("utf-8")
+    (description,) = re.findall(r"!\[(.*)\]\(scam-net-table-2.png\)", page)
+    assert "79.45 ± 0.53" in description
+    assert description in (tmp_path / "scam-net-table-2.svg").read_text("utf-8")
+    assert f"![{gallery.choose(['aha-system'])[0].caption}]" in page
 
 
 def test_a_table_keeps_published_measured_and_not_run_apart(cscl, tmp_path):
