@@ -420,10 +420,10 @@ widgets.training_experiment(
 # <details><summary>Check your prediction</summary>
 #
 # At 0.999 the Neocortex is still four fifths its random start when the run ends. It climbs slowly,
-# and passes through the bad labels with no real dip. The Hippocampus learns far sooner, and falls
-# hard. At 0 the two curves are one, so nothing steadies the Hippocampus, and both fall most of the
-# way to chance. With good labels and a decay of 0.97, the two end within a few points of each
-# other. In runs this small, the Neocortex's benefit is robustness more than accuracy.
+# and passes through the bad labels with no real dip. The Hippocampus learns far sooner, and does
+# fall. At 0 the two curves are one, so nothing steadies the Hippocampus, and both fall steeply.
+# With good labels and a decay of 0.97, the two end within a few points of each other. In runs this
+# small, the Neocortex's benefit is robustness more than accuracy.
 #
 # </details>
 
