@@ -17,7 +17,7 @@ from cscl.aha.vision import BATCH, SIDE, Encoder, Percepts
 from cscl.data.colour import grey
 from cscl.data.images import to_unit_range
 from cscl.data.labels import Label, Labels, read_labels
-from cscl.data.pictures import Pictures
+from cscl.data.pictures import ImagesLike
 from cscl.devices import send
 from cscl.errors import CsclError
 from cscl.progress import progress
@@ -44,7 +44,7 @@ class ViTEncoder(Encoder):
         weights = {k: v for k, v in self.backbone.vit.state_dict().items() if k != "pos_embed"}
         return weights | {"image_size": torch.tensor(self.backbone.config.image_size)}
 
-    def read(self, images: Pictures, clean: bool = True) -> Percepts:
+    def read(self, images: ImagesLike, clean: bool = True) -> Percepts:
         return self.perceive(read_for(self.backbone, images, clean))
 
     @torch.no_grad()

@@ -17,19 +17,12 @@ class Estimate:
 
     @classmethod
     def of(cls, samples: ArrayLike) -> "Estimate":
-        """1.96 standard errors of independent samples. One sample has an infinite interval."""
-        values = np.asarray(samples, dtype=np.float64)
-        spread = values.std(ddof=1) if len(values) > 1 else np.inf
-        return cls(float(values.mean()), float(1.96 * spread / np.sqrt(len(values))))
-
-    @classmethod
-    def of_few(cls, samples: ArrayLike) -> "Estimate":
-        """Student's interval, for a handful of samples such as training seeds."""
+        """Student's interval, for independent samples. One sample has an infinite interval."""
         return cls.of_rows(np.reshape(np.asarray(samples), (1, -1)))[0]
 
     @classmethod
     def of_rows(cls, samples: np.ndarray) -> list["Estimate"]:
-        """`of_few` for each row of a table."""
+        """`of` for each row of a table."""
         values, count = samples.astype(np.float64), samples.shape[1]
         spread = values.std(1, ddof=1) if count > 1 else np.full(len(values), np.inf)
         halves = stdtrit(max(1, count - 1), 0.975) * spread / np.sqrt(count)

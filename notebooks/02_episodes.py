@@ -99,7 +99,7 @@ plots.brain_map(
 # $$c_n = \frac{1}{K}\sum_{k=1}^{K} f(x_{nk}), \qquad \text{answer} = \arg\min_n \lVert f(x_\text{query}) - c_n \rVert .$$
 #
 # Let us start with no learning at all, and use the pixels as features. Some episodes are easier
-# than others, so we average over many and give a 95% confidence interval: 1.96 standard deviations
+# than others, so we average over many and give a 95% confidence interval: about 1.96 standard deviations
 # of the episodes' accuracies, divided by the square root of their number.
 
 

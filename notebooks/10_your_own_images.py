@@ -310,7 +310,7 @@ def accuracy(classify):
     """`classify` gets the indices (10, 5) of its examples, and the features of 500 other images."""
     answers = [classify(x[:, :5], seen.features[x[:, 50:].flatten()]).argmax(1) for x in splits]
     right = torch.stack(answers) == torch.arange(10).repeat_interleave(50)
-    return Estimate.of_few(100 * right.float().mean(1))
+    return Estimate.of(100 * right.float().mean(1))
 
 
 def a_digit_a_day(examples, tests, config=aha.COSINE, days=range(10)):

@@ -180,7 +180,7 @@ def summarised(runs: Iterator[Iterator[tuple[str, float]]]) -> dict[str, list[fl
     for run in runs:
         for name, value in run:
             scores[name].append(value)
-    estimates = {name: Estimate.of_few(values) for name, values in scores.items()}
+    estimates = {name: Estimate.of(values) for name, values in scores.items()}
     return {name: [round(x.mean, 2), round(x.ci95, 2)] for name, x in estimates.items()}
 
 

@@ -20,11 +20,11 @@ from cscl.aha.saving import read_learner, write_learner
 from cscl.aha.upgrading import UpgradedNeocortex, upgraded_config
 from cscl.aha.vision import Encoder, Percepts
 from cscl.data.labels import Label, Labels, plain_label, read_labels
-from cscl.data.pictures import Pictures
+from cscl.data.pictures import ImagesLike
 from cscl.devices import pick_device
 from cscl.errors import CsclError, listing
 
-Images = Pictures | Percepts | Sequence[Percepts]
+Images = ImagesLike | Percepts | Sequence[Percepts]
 
 
 class ContinualLearner:

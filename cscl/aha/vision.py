@@ -11,7 +11,7 @@ from torch.nn.functional import affine_grid, grid_sample
 
 from cscl.data.characters import read_characters
 from cscl.data.images import to_unit_range
-from cscl.data.pictures import Pictures
+from cscl.data.pictures import ImagesLike
 
 SIDE = 52  # of every image inside AHA, as in the authors' code
 TYPICAL_RADIUS = 0.42  # of an Omniglot character's ink, where the frame runs from -1 to 1
@@ -64,7 +64,7 @@ class Encoder(nn.Module):
     def identity(self) -> dict[str, Tensor]:
         return self.state_dict()
 
-    def read(self, images: Pictures, clean: bool = True) -> Percepts:
+    def read(self, images: ImagesLike, clean: bool = True) -> Percepts:
         """Encode images as a user holds them."""
         return self.perceive(read_characters(images, SIDE, clean))
 

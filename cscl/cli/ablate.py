@@ -109,7 +109,7 @@ def speed(
     backbone.place(pick_device(device), bfloat16)
     single, dual = step_seconds(backbone, steps, seed)
     columns = {"single_net": 1 / single, "dual_net": 1 / dual, "ratio": dual / single}
-    result = {name: Estimate.of_few(values) for name, values in columns.items()}
+    result = {name: Estimate.of(values) for name, values in columns.items()}
     if json:
         about = provenance(common.command_line(), seed, "glyphs (synthetic)", backbone.device)
         common.print_json({name: asdict(value) for name, value in result.items()} | about)

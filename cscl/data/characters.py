@@ -9,7 +9,7 @@ from torch import Tensor
 
 from cscl.data import ink
 from cscl.data.images import to_pixels
-from cscl.data.pictures import Pictures, read_pictures
+from cscl.data.pictures import ImagesLike, read_pictures
 from cscl.errors import CsclError
 
 WORKING_SIDE = 512  # larger pictures are shrunk before the ink is looked for
@@ -27,7 +27,7 @@ PHOTOGRAPH = (
 )
 
 
-def read_characters(images: Pictures, side: int, clean: bool = True) -> Tensor:
+def read_characters(images: ImagesLike, side: int, clean: bool = True) -> Tensor:
     """(B, 1, side, side) uint8. Without `clean`, the pictures are only made grey and resized."""
     convert = character_pixels if clean else partial(to_pixels, channels=1)
     return read_pictures(images, side, convert)

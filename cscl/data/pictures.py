@@ -17,14 +17,14 @@ from cscl.data.sources import Entry
 from cscl.errors import CsclError
 from cscl.progress import progress
 
-Picture = str | Path | Image.Image | np.ndarray | Tensor | Entry
-Pictures = Picture | Iterable[Picture]
+ImageLike = str | Path | Image.Image | np.ndarray | Tensor | Entry
+ImagesLike = ImageLike | Iterable[ImageLike]
 
 UNZIP = "Part images from their labels with: images, labels = zip(*dataset)"
 
 
 def read_pictures(
-    images: Pictures, side: int, convert: Callable[[Image.Image, int], Tensor] = to_pixels
+    images: ImagesLike, side: int, convert: Callable[[Image.Image, int], Tensor] = to_pixels
 ) -> Tensor:
     """(B, C, side, side) uint8. One image alone counts as a sequence of one.
 
@@ -33,7 +33,7 @@ def read_pictures(
     """
     pixels, problems = [], []
     for index, image in enumerate(progress(_each(images), "Reading")):
-        if isinstance(image, tuple | list) and len(image) == 2 and isinstance(image[0], Picture):
+        if isinstance(image, tuple | list) and len(image) == 2 and isinstance(image[0], ImageLike):
             raise CsclError(f"These are pairs, not images. {UNZIP}")
         name = str(image) if isinstance(image, str | PathLike | Entry) else f"image {index}"
         try:

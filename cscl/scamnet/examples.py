@@ -11,7 +11,7 @@ from torch.nn.functional import normalize, one_hot
 from cscl.confidence import confidence_logits
 from cscl.data.characters import read_characters
 from cscl.data.labels import Label
-from cscl.data.pictures import Pictures, read_pictures
+from cscl.data.pictures import ImagesLike, read_pictures
 from cscl.errors import CsclError
 from cscl.progress import progress
 from cscl.scamnet.backbone import Backbone, Tokens
@@ -25,7 +25,7 @@ MOST_EVIDENCE = 2**24  # numbers held at once while queries are scored
 SHOWN = 5  # classes in an explanation
 
 
-def read_for(backbone: Backbone, images: Pictures, clean: bool = True) -> Tensor:
+def read_for(backbone: Backbone, images: ImagesLike, clean: bool = True) -> Tensor:
     """A one-channel model is for characters: it gets dark ink on white, and refuses photographs."""
     side = backbone.config.stored_size
     return read_characters(images, side, clean) if backbone.is_grey else read_pictures(images, side)

@@ -13,7 +13,7 @@ from PIL import Image
 from cscl import aha, plots
 from cscl.data import read_image
 from cscl.data.images import refusals
-from cscl.data.pictures import Picture
+from cscl.data.pictures import ImageLike
 from cscl.errors import CsclError, listing
 from cscl.widgets.explorer import Panel
 from cscl.widgets.keeping import Keeper, become
@@ -35,7 +35,7 @@ class TeachingPad(Panel):
     """Draw or upload a picture, then teach it or ask about it. This changes `learner` itself."""
 
     def __init__(
-        self, learner: aha.ContinualLearner, first: Picture, keep: str | Path | None = None
+        self, learner: aha.ContinualLearner, first: ImageLike, keep: str | Path | None = None
     ) -> None:
         self.learner, self.pad = learner, Pad()
         super().__init__({}, self.pad)
@@ -239,7 +239,7 @@ class TeachingPad(Panel):
 
 
 def teaching_pad(
-    learner: aha.ContinualLearner, first: Picture, keep: str | Path | None = None
+    learner: aha.ContinualLearner, first: ImageLike, keep: str | Path | None = None
 ) -> TeachingPad:
     """The answer for `first` is shown until there is another.
 

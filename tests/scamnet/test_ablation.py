@@ -23,7 +23,7 @@ def few_validations(monkeypatch):
 
 def test_an_interval_over_seeds_is_students():
     low, high = stats.ttest_1samp([90, 92, 97], 0).confidence_interval()
-    assert Estimate.of_few([90, 92, 97]).ci95 == pytest.approx((high - low) / 2)
+    assert Estimate.of([90, 92, 97]).ci95 == pytest.approx((high - low) / 2)
 
 
 def test_parts_are_trained_as_named_and_paired(cscl, backbone, folder, tmp_path, few_validations):
@@ -37,7 +37,7 @@ def test_parts_are_trained_as_named_and_paired(cscl, backbone, folder, tmp_path,
     assert result["by_seed"]["single_net"][1][1] == pytest.approx(score, abs=1e-3)
     gaps = np.subtract(result["by_seed"]["manhattan"], result["by_seed"]["full"])[:, 0]
     assert result["effects"]["manhattan"]["1-shot"] == pytest.approx(
-        Estimate.of_few(gaps).as_json(), abs=0.01
+        Estimate.of(gaps).as_json(), abs=0.01
     )
 
 

@@ -43,7 +43,8 @@ def test_scores_match_a_plain_implementation(model, glyphs):
             wanted[name].append(100 * np.mean(answer == np.repeat(range(4), 5)))
     for name, scores in wanted.items():
         assert result.per_episode[name] == pytest.approx(scores)
-    assert result["joint"].ci95 == pytest.approx(1.96 * np.std(wanted["joint"], ddof=1) / 12**0.5)
+    error = np.std(wanted["joint"], ddof=1) / 12**0.5
+    assert result["joint"].ci95 == pytest.approx(2.201 * error, 1e-4)  # t's table, for 11 degrees
 
 
 @pytest.mark.parametrize(("memory", "independent"), [("episode", True), ("carry", False)])

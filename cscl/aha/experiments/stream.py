@@ -98,7 +98,7 @@ def summary(curves: np.ndarray) -> dict[str, Estimate]:
     """Of one condition of `many_days`, with intervals over its seeds."""
     before, after, novel = curves[:, 0, 0], curves[:, -1, 0], curves[:, -1, 1]
     columns = {"known_before": before, "known_after": after, "known_loss": before - after}
-    return {name: Estimate.of_few(x) for name, x in (columns | {"novel": novel}).items()}
+    return {name: Estimate.of(x) for name, x in (columns | {"novel": novel}).items()}
 
 
 def stream(

@@ -144,7 +144,7 @@ def _add(scores: Scores, more: dict[str, list[float]]) -> None:
 
 def _summary(scores: Scores, effects: Mapping[str, tuple[str, str]]) -> dict[str, Any]:
     def by_shots(table: np.ndarray) -> dict[str, dict[str, float]]:
-        estimates = map(Estimate.of_few, table.T)
+        estimates = map(Estimate.of, table.T)
         return {f"{k}-shot": e.as_json() for k, e in zip(SHOTS, estimates, strict=True)}
 
     return {
