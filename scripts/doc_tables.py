@@ -5,10 +5,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from cscl.aha.experiments.published import ONE_SHOT, PEOPLE, TABLE_ONE
+from cscl.aha.experiments.published import ONE_SHOT
 from cscl.estimates import Estimate
-from cscl.gallery import Sources
-from cscl.gallery.tables import SHOTS, STAGES
+from cscl.gallery import Sources, tables
+from cscl.gallery.tables import SHOTS
+from cscl.plots import Table
 from cscl.scamnet.experiments.ablation import PUBLISHED
 from cscl.scamnet.experiments.published import BENCHMARKS
 
@@ -49,21 +50,19 @@ def headline_aha() -> Rows:
     ]
 
 
+def rows_of(table: Table) -> Rows:
+    """One of the gallery's tables. A heading's first line also covers the columns after it."""
+    header, group = [], ""
+    for heading in table.header:
+        first, _, second = heading.partition("\n")
+        group = first or group * bool(second)
+        header.append(f"{group} {second}".strip())
+    published = ([f"Published: {name}", *cells] for name, *cells in table.published)
+    return [header, *published, *map(list, table.measured)]
+
+
 def scam_net() -> Rows:
-    frozen, tuned = "DINO ViT-S/16 at 96 px, frozen", "The same, then the dual-net"
-    tiny, dinov2 = "Tiny ViT at 32 px", "DINOv2 ViT-S/14 at 224 px, frozen, 600 episodes"
-    return [
-        ["Data", "Model", "Outside pretraining", *SHOTS],
-        ["Omniglot", "`omniglot`: tiny ViT, iBOT, then the dual-net", "no", *shots("omniglot")],
-        ["CIFAR-FS", "Published SCAM-Net", "no", *paper("cifar-fs")],
-        ["CIFAR-FS", f"{tiny}, iBOT, then the dual-net", "no", *shots("cifar-fs-tiny")],
-        ["CIFAR-FS", frozen, "yes", *shots("cifar-fs-frozen")],
-        ["CIFAR-FS", tuned, "yes", *shots("cifar-fs-tuned")],
-        ["CIFAR-FS", dinov2, "yes", score("cifar-fs-dinov2"), "not run"],
-        ["FC100", "Published SCAM-Net", "no", *paper("fc100")],
-        ["FC100", frozen, "yes", *shots("fc100-frozen")],
-        ["FC100", tuned, "yes", *shots("fc100-tuned")],
-    ]
+    return rows_of(tables.cifar(stored))
 
 
 def heads() -> Rows:
@@ -148,30 +147,17 @@ def _measured(name: str) -> Any:
 
 
 def lake() -> Rows:
-    keys = ("features", "retriever", "label", "features_study_first", "retriever_study_first")
-    rows = {
-        "Paper preset": ("aha-lake-paper", "lake"),
-        "Default": ("aha-lake", "lake"),
+    more = {
         "Default, no separator": ("aha-lake-no-separator", "lake"),
         "Default, no completer": ("aha-lake-no-completer", "lake"),
         "Default, 200 fresh runs": ("aha-lake", "fresh"),
         "The same, no separator": ("aha-lake-no-separator", "fresh"),
     }
-    theirs = [f"Authors' way: {stage}" for stage in ONE_SHOT]
-    return [
-        ["", "Nearest features", "Retriever", "Whole circuit", *theirs],
-        ["Published (the sister paper, second-hand)", "", "", "", *ONE_SHOT.values()],
-        *([label, *(score(*place, key) for key in keys)] for label, place in rows.items()),
-    ]
+    return rows_of(tables.one_shot(stored, tables.LAKE | more))
 
 
 def table_one() -> Rows:
-    rows: Rows = [["", "Published: new", "All", "Paper preset: new", "All", "Default: new", "All"]]
-    for stage, label in STAGES.items():
-        columns, results = ("novel", "all"), ("aha-consolidate-paper", "aha-consolidate")
-        theirs = (TABLE_ONE.get(stage, {}).get(column, "") for column in columns)
-        rows.append([label, *theirs, *(score(r, stage, c) for r in results for c in columns)])
-    return rows
+    return rows_of(tables.consolidation(stored))
 
 
 def instances() -> Rows:
@@ -300,7 +286,6 @@ def quotations() -> dict[str, list[str]]:
             f"The full model scores {full[0]} and {full[1]}",
             f"as much as {cost['ibot']:,} episodes, and reconstruction {cost['pixels']:,}",
             f"No interval is wider than ± {widest:.1f}",
-            f"on which people score {PEOPLE}",
             f"adds {gains[0]} points under the paper preset, and {gains[1]} under the default",
             f"falls to {score('aha-consolidate-no-completer', 'long_term', 'novel')}",
             f"gets {errors[0]}% wrong, and the class mean {errors[1]}%",

@@ -57,7 +57,8 @@ def test_links_and_dotted_names_lead_somewhere(page):
 @each_page
 def test_numbers_agree_with_the_stored_results(page):
     assert TEXTS[page] == rewritten(TEXTS[page]), "Run make docs."
-    prose = " ".join(BLOCK.sub("", TEXTS[page]).split())
+    prose = re.sub(r"!\[.*\]", "", TEXTS[page])  # a figure's description is written with it
+    prose = " ".join(BLOCK.sub("", prose).split())
     for phrase in doc_tables.quotations().get(page, ()):
         assert phrase in prose
         prose = prose.replace(phrase, "")

@@ -46,7 +46,7 @@ def test_a_table_keeps_published_measured_and_not_run_apart(cscl, tmp_path):
     text = words(tmp_path / "scam-net-table-2.svg")
     ours = "{accuracy:.1f} ± {ci95:.1f}".format(**stored_result("fc100-tuned-5-shot"))
     order = ["Published", "79.45 ± 0.53", "Measured here", "not run", ours]
-    assert sorted(order, key=text.index) == order and text.count("not run") == 6
+    assert sorted(order, key=text.index) == order and text.count("not run") == 9
 
 
 def test_the_papers_differences_follow_from_its_tables():
@@ -84,6 +84,19 @@ def test_recompute_says_how_long_measures_and_resumes(cscl, tmp_path, monkeypatc
     assert "Keeping 1" in said[-1] and file.stat().st_mtime_ns == written
     file.write_text("{")
     assert f"{file} is damaged" in cscl(*command)
+
+
+def test_a_figure_of_ones_own_result_has_its_own_name_and_says_so(cscl, tmp_path):
+    mine = stored_result("aha-consolidate") | {"command": "cscl aha consolidate --out $x^{"}
+    mine["long_term"]["novel"] = 12.3
+    (file := tmp_path / "a=b.json").write_text(json.dumps(mine), "utf-16")
+    draw = "figures", "--out", tmp_path, "--json", "--result"
+    names = [Path(x).name for x in json.loads(cscl(*draw, f"aha-consolidate={file}"))]
+    assert names[::2] == ["aha-table-1-own.png", "aha-table-1-bars-own.png"]
+    text = " ".join(words(tmp_path / "aha-table-1-own.svg"))
+    assert "12.3 ±" in text and "In place of aha-consolidate: cscl aha consolidate" in text
+    assert "aha-consolidate, " in cscl(*draw, f"consolidate={file}")
+    assert "like that of `cscl aha lake --json`" in cscl(*draw, f"aha-lake={file}")
 
 
 def test_a_tilde_means_home_and_a_folder_in_the_way_is_named(cscl, tmp_path, monkeypatch):

@@ -17,6 +17,10 @@ def figures(
     recompute: Annotated[
         bool, Option("--recompute", help="Measure again, into OUT/recomputed. It resumes.")
     ] = False,
+    result: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=FILE", help="Your own --json output, in place of a stored result."),
+    ] = None,
     seed: common.Seed = 0,
     device: common.Device = None,
     json: common.Json = False,
@@ -26,11 +30,13 @@ def figures(
     from cscl.devices import pick_device
 
     pick_device(device)
-    chosen, sources = gallery.choose(names or ()), gallery.Sources(seed=seed)
+    pairs = (text.partition("=") for text in result or ())
+    own = {name: Path(file).expanduser() for name, _, file in pairs}
+    chosen, sources = gallery.choose(names or (), own), gallery.Sources(seed=seed, own=own)
     if recompute:
-        sources = gallery.Sources(out / "recomputed" / f"seed-{seed}", seed)
+        sources = gallery.Sources(out / "recomputed" / f"seed-{seed}", seed, own)
         needed = dict.fromkeys(name for figure in chosen for name in figure.results)
-        gallery.measure(list(needed), sources.folder, seed, device)
+        gallery.measure([x for x in needed if x not in own], sources.folder, seed, device)
     files = [str(file) for file in gallery.draw(chosen, sources, out)]
     if json:
         common.print_json(files)

@@ -1,12 +1,12 @@
 """Each figure's name, caption and source."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 from cscl import plots
 from cscl.aha.experiments.published import TABLE_ONE
-from cscl.errors import CsclError
+from cscl.errors import CsclError, require_choice
 from cscl.gallery import simulated, tables
 from cscl.gallery.measuring import Sources
 from cscl.scamnet.experiments.published import FIGURE_THREE
@@ -100,7 +100,7 @@ FIGURES = [
         "scam-net-table-2",
         "CIFAR-FS and FC100, with smaller recipes than the paper's.",
         tables.cifar,
-        [f"cifar-fs-tiny-{k}" for k in tables.SHOTS]
+        ["cifar-fs-dinov2", *(f"cifar-fs-tiny-{k}" for k in tables.SHOTS)]
         + [f"{d}-{m}-{k}" for d in tables.CIFAR for m in ("frozen", "tuned") for k in tables.SHOTS],
     ),
     _variants(
@@ -175,12 +175,18 @@ FIGURES = [
 ]
 
 
-def choose(names: Sequence[str]) -> list[Figure]:
-    """The figures with those names or, failing that, that begin so. With no names, all."""
+def choose(names: Sequence[str], reading: Collection[str] = ()) -> list[Figure]:
+    """The figures with those names or, failing that, that begin so. With no names, all.
+
+    With `reading`, only those of them that are drawn from one of these results.
+    """
     chosen = []
     for name in names:
         found = [figure for figure in FIGURES if figure.name == name]
         if not (found := found or [f for f in FIGURES if f.name.startswith(f"{name}-")]):
             raise CsclError(f"{name} is not one of {', '.join(f.name for f in FIGURES)}.")
         chosen += found
-    return [figure for figure in FIGURES if figure in chosen or not names]
+    chosen = [figure for figure in FIGURES if figure in chosen or not names]
+    for name in reading:
+        require_choice("A result's name", name, sorted({x for f in chosen for x in f.results}))
+    return [figure for figure in chosen if not reading or set(figure.results) & set(reading)]

@@ -10,9 +10,11 @@ from pathlib import Path
 import matplotlib
 from PIL import Image
 
+from cscl.errors import CsclError
 from cscl.files import write_whole
 from cscl.gallery.catalogue import FIGURES, Figure
-from cscl.gallery.measuring import Sources, minutes
+from cscl.gallery.measuring import COMMANDS, Sources, minutes
+from cscl.plots import Picture
 from cscl.progress import progress
 
 SECTIONS = {
@@ -36,13 +38,15 @@ def draw(figures: Sequence[Figure], sources: Sources, out: Path) -> list[Path]:
     """The files written. Drawing the same figure again gives the same bytes."""
     files = []
     for figure in progress(figures, "Drawing"):
-        picture = figure.draw(sources)
+        own = [name for name in figure.results if name in sources.own]
+        picture = _drawn_from_own(figure, sources, own) if own else figure.draw(sources)
         for kind, unstamped in (("png", "Software"), ("svg", "Date")):
             contents = io.BytesIO()
             metadata = {unstamped: None, "Description": picture.description}
             with matplotlib.rc_context({"svg.hashsalt": "cscl"}):
-                picture.savefig(contents, format=kind, dpi=160, metadata=metadata)
-            files.append(out / f"{figure.name}.{kind}")
+                box = "tight" if own else None
+                picture.savefig(contents, format=kind, dpi=160, metadata=metadata, bbox_inches=box)
+            files.append(out / f"{figure.name}{'-own' * bool(own)}.{kind}")
             write_whole(files[-1], contents.getvalue())
     readme = out / "README.md"
     if readme.exists() and not readme.read_bytes().startswith(OPENING.splitlines()[0].encode()):
@@ -50,6 +54,18 @@ def draw(figures: Sequence[Figure], sources: Sources, out: Path) -> list[Path]:
     else:
         write_whole(readme, page(out).encode())
     return files
+
+
+def _drawn_from_own(figure: Figure, sources: Sources, names: Sequence[str]) -> Picture:
+    """It says what was swapped in, because its labels describe the stored results."""
+    try:
+        picture = figure.draw(sources)
+        lines = ["In place of {}: {command} ({data})".format(x, **sources[x]) for x in names]
+    except (KeyError, TypeError) as error:
+        wanted = " and ".join(f"`cscl {COMMANDS[name][0]} --json`" for name in names)
+        raise CsclError(f"{figure.name} needs a result like that of {wanted}.") from error
+    picture.text(0.02, 0, "\n".join(lines), va="top", weight="bold", size=9, parse_math=False)
+    return picture.described(picture.description, *lines)
 
 
 def page(folder: Path) -> str:

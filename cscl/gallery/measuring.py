@@ -1,15 +1,16 @@
 """The command behind each stored result, and a way to run them all again that resumes."""
 
+import json
 import logging
 import subprocess
 import sys
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from cscl.assets import RESULTS, stored_result
+from cscl.assets import RESULTS
 from cscl.data import open_catalogue
 from cscl.errors import CsclError
 from cscl.estimates import Estimate
@@ -76,13 +77,14 @@ class Sources:
 
     folder: Path = RESULTS
     seed: int = 0
+    own: Mapping[str, Path] = field(default_factory=dict)  # files that stand in for some results
 
     def __getitem__(self, name: str) -> dict[str, Any]:
+        path = self.own.get(name, self.folder / f"{name}.json")
         try:
-            return stored_result(name, self.folder)
+            return json.loads(path.read_bytes())  # also in UTF-16, as PowerShell's `>` writes
         except ValueError as error:
-            path = self.folder / f"{name}.json"
-            raise CsclError(f"{path} is damaged. Delete it to measure it again.") from error
+            raise CsclError(f"{path} is damaged. Delete it, and measure it again.") from error
 
     def score(self, name: str, *keys: str) -> Estimate:
         """The accuracy that `keys` lead to. Table I and its kin keep each row's intervals apart."""

@@ -12,6 +12,7 @@ from cscl.scamnet.experiments.published import BENCHMARKS, SPEED, VARIANTS
 SHOTS = ("1-shot", "5-shot")
 CIFAR = ("cifar-fs", "fc100")
 PAPER_RECIPE = "SCAM-Net, the paper's full recipe"
+LAKE = {"Paper's model": ("aha-lake-paper", "lake"), "Default model": ("aha-lake", "lake")}
 STAGES = {
     "frozen": "Frozen",
     "fine_tuned": "Fine-tuned on the real examples",
@@ -34,6 +35,7 @@ def cifar(sources: Sources) -> Table:
     def scores(model: str, datasets: Iterable[str]) -> list[str]:
         return [str(sources.score(f"{name}-{model}-{k}")) for name in datasets for k in SHOTS]
 
+    dinov2 = "DINOv2 ViT-S/14 at 224 px, frozen, 600 episodes"
     return _benchmarks(
         "SCAM-Net, Table 2: 5-way accuracy (%) on CIFAR-100's subsets",
         {"cifar-fs": "CIFAR-FS", "fc100": "FC100"},
@@ -41,6 +43,7 @@ def cifar(sources: Sources) -> Table:
             ["Tiny ViT, iBOT, then the dual-net", "no", *scores("tiny", CIFAR[:1]), *[NOT_RUN] * 2],
             ["DINO ViT-S/16 at 96 px, frozen", "yes", *scores("frozen", CIFAR)],
             ["The same, then the dual-net", "yes", *scores("tuned", CIFAR)],
+            [dinov2, "yes", str(sources.score("cifar-fs-dinov2")), *[NOT_RUN] * 3],
         ],
         "A row with outside pretraining cannot be compared with one without. Measured on "
         f"{sources['cifar-fs-tuned-1-shot']['data']}, and likewise on FC100.",
@@ -109,19 +112,18 @@ def consolidation(sources: Sources) -> Table:
     )
 
 
-def one_shot(sources: Sources) -> Table:
-    stages = ("features_study_first", "retriever_study_first", "label")
+def one_shot(sources: Sources, rows: Mapping[str, tuple[str, str]] = LAKE) -> Table:
+    """`rows` give a stored result, and which of its sets of runs."""
+    stages = ("features", "retriever", "label", "features_study_first", "retriever_study_first")
+    each = ["Each test image alone:\nfeatures", "\nretriever", "\nwhole circuit"]
     return Table(
         "AHA on Lake's 20-way one-shot runs, accuracy (%)",
-        ["", "Authors' scoring:\nfeatures", "\nretriever", "Each test image\non its own"],
+        ["", *each, "Authors' scoring:\nfeatures", "\nretriever"],
         [
-            ["AHA's sister paper", *map(str, aha_paper.ONE_SHOT.values()), ""],
-            ["People (Lake et al., 2015)", "", "", str(aha_paper.PEOPLE)],
+            ["AHA's sister paper", "", "", "", *map(str, aha_paper.ONE_SHOT.values())],
+            ["People (Lake et al., 2015)", "", "", str(aha_paper.PEOPLE), "", ""],
         ],
-        [
-            [label, *(str(sources.score(name, "lake", stage)) for stage in stages)]
-            for name, label in (("aha-lake-paper", "Paper's model"), ("aha-lake", "Default model"))
-        ],
+        [[name, *(str(sources.score(*at, x)) for x in stages)] for name, at in rows.items()],
         "95% intervals over 20 runs. The sister paper's figures are second-hand. Its "
         "scoring is our reading of its code. The default's gain comes from its encoder.",
     )
