@@ -5,6 +5,8 @@ from pathlib import Path
 
 import jupytext
 import pytest
+from bs4 import BeautifulSoup
+from nbconvert import HTMLExporter
 
 LESSONS = sorted((Path(__file__).parents[1] / "notebooks").glob("*.py"))
 
@@ -31,6 +33,17 @@ def test_the_notebook_is_small_with_its_outputs_and_no_widget_state(lesson):
         assert pictures == 1 or not cell.source.startswith("widgets.")
 
 
+def test_each_picture_has_words_of_its_own_as_text_and_in_an_export(lesson):
+    notebook = jupytext.read(lesson.with_suffix(".ipynb"))
+    outputs = [
+        output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", ())
+    ]
+    words = [output["text/plain"] for output in outputs if "image/png" in output]
+    assert len(set(words)) == len(words) >= 4 and all(len(x.split()) >= 8 for x in words)
+    page = BeautifulSoup(HTMLExporter().from_notebook_node(notebook)[0], "html.parser")
+    assert [image["alt"] for image in page.find_all("img")] == words
+
+
 def test_the_lesson_has_the_courses_shape(lesson):
     cells = jupytext.read(lesson).cells
     prose = "\n".join(
@@ -46,4 +59,6 @@ def test_the_lesson_has_the_courses_shape(lesson):
     shown = [index for index, cell in enumerate(cells) if cell.source.startswith("widgets.")]
     assert 2 <= len(shown) <= 4
     assert all("**Predict first.**" in cells[index - 1].source for index in shown)
+    for answer in (cells[index + 1] for index in shown):
+        assert answer.metadata["tags"] == ["answer"] and answer.source.startswith("<details>")
     assert 2 <= sum("exercise" in cell.metadata.get("tags", ()) for cell in cells) <= 3
