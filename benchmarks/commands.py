@@ -21,7 +21,7 @@ from cscl.data.glyphs import draw_glyph
 from cscl.data.photographs import sample_photographs
 from cscl.scamnet import load_model
 from cscl.scamnet.experiments.speed import take_turns
-from cscl.scamnet.loading import PAPER_ARCHITECTURE
+from cscl.scamnet.plumbing.loading import PAPER_ARCHITECTURE
 
 EPISODES = 2500
 

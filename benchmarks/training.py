@@ -13,7 +13,7 @@ from benchmarks.measuring import Row, Work, compare
 from cscl import scamnet
 from cscl.data import Episodes, ImageSet, Task, load_images
 from cscl.scamnet import Backbone, DualNetConfig, Recipe, Trainer, pretraining
-from cscl.scamnet.loading import PAPER_ARCHITECTURE
+from cscl.scamnet.plumbing.loading import PAPER_ARCHITECTURE
 
 STEPS = 400  # more than any comparison takes
 

@@ -21,8 +21,9 @@ from cscl.data.pictures import ImagesLike
 from cscl.devices import send
 from cscl.errors import CsclError
 from cscl.progress import progress
-from cscl.scamnet import Model, loading
+from cscl.scamnet import Model
 from cscl.scamnet.examples import read_for
+from cscl.scamnet.plumbing import loading
 from cscl.storage import kind_of
 
 

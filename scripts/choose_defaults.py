@@ -9,8 +9,8 @@ from pathlib import Path
 from cscl.data import Episodes, Task, decode, open_catalogue
 from cscl.estimates import Estimate
 from cscl.scamnet import load_model
+from cscl.scamnet.plumbing.train_on_disk import validate
 from cscl.scamnet.scoring import LAMBDAS
-from cscl.scamnet.training import validate
 
 CANDIDATES = [
     ("vit_small_patch16_224.dino", 96),

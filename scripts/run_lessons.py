@@ -17,7 +17,7 @@ from nbclient import NotebookClient
 from PIL import Image
 
 from cscl.lab.saving import leave_only_pictures
-from cscl.scamnet.loading import fetch_model
+from cscl.scamnet.plumbing.loading import fetch_model
 
 LESSONS = Path(__file__).parent.parent / "notebooks"
 

@@ -10,7 +10,8 @@ import torch
 from PIL import Image
 
 from cscl.data import Task
-from cscl.scamnet import BackboneConfig, Recipe, TinyShape, pretraining, run_folder
+from cscl.scamnet import BackboneConfig, Recipe, TinyShape, pretraining
+from cscl.scamnet.plumbing import run_folder
 
 MINUTE = BackboneConfig(tiny=TinyShape(width=32, depth=1, heads=2), image_size=16)
 QUICK = Recipe(

@@ -41,7 +41,10 @@ def test_the_plain_dual_net_takes_the_same_steps(backbone, glyphs):
     for activity, episode in zip(trainer.run(6), trainer.episodes, strict=False):
         loss = plain.step(normalised(backbone, glyphs[episode.indices] / 255), episode)
         assert activity.loss.item() == pytest.approx(loss, rel=1e-4)
-    for ours, theirs in ((trainer.net.hippocampus, plain.fast), (trainer.net.tested, plain.slow)):
+    for ours, theirs in (
+        (trainer.net.hippocampus, plain.fast),
+        (trainer.net.kept_backbone, plain.slow),
+    ):
         assert_close(ours.vit.state_dict(), theirs.state_dict())
 
 

@@ -8,7 +8,7 @@ import pytest
 from helpers import make_folder, same_tensors
 
 from cscl.data.glyphs import draw_glyph
-from cscl.scamnet.model import BEST, LAST, read_checkpoint
+from cscl.scamnet.plumbing.checkpoints import BEST, LAST, read_checkpoint
 
 SHORT = ["--image-size", 16, "--epochs", 1, "--episodes", 2, "--validation-episodes", 2]
 

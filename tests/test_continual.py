@@ -18,7 +18,7 @@ from cscl.data.glyphs import draw_glyph
 from cscl.data.photographs import sample_photographs
 from cscl.errors import CsclError
 from cscl.scamnet import Backbone, Model
-from cscl.scamnet.model import write_checkpoint
+from cscl.scamnet.plumbing.checkpoints import write_checkpoint
 
 NAMES = ["é", "a b", "$x$", "<b>"]
 

@@ -5,7 +5,7 @@ import torch
 
 from cscl.devices import default_device, pick_device
 from cscl.errors import CsclError, warn_once
-from cscl.runs import seeded
+from cscl.resumable import seeded
 
 PYPI = "sm_75 sm_80 sm_86 sm_90 sm_100 sm_120"
 

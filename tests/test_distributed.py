@@ -15,8 +15,8 @@ from safetensors.torch import load_file
 from torch.testing import assert_close
 
 from cscl import distributed
-from cscl.runs import claimed
-from cscl.scamnet.model import LAST, read_checkpoint
+from cscl.resumable import claimed
+from cscl.scamnet.plumbing.checkpoints import LAST, read_checkpoint
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="names a Unix loopback interface")
 

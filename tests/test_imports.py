@@ -10,7 +10,7 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "cscl"
 BASE = {"assets", "devices", "distributed", "errors", "estimates", "files", "progress"}
 LAYERS = [
-    BASE | {"confidence", "provenance", "runs", "storage", "__version__"},
+    BASE | {"confidence", "provenance", "resumable", "schedule", "storage", "__version__"},
     {"data"},
     {"scamnet", "aha", "classics"},
     {"continual"},

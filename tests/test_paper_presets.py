@@ -8,7 +8,7 @@ import torch
 from helpers import image_bytes, write_files
 
 from cscl.data.benchmarks import SPLITS, split_classes
-from cscl.scamnet.model import LAST, read_checkpoint
+from cscl.scamnet.plumbing.checkpoints import LAST, read_checkpoint
 from cscl.scamnet.pretraining import Pretrainer
 
 PICTURES = [image_bytes(str(index), "JPEG", 84) for index in range(7)]

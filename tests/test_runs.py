@@ -12,7 +12,7 @@ from safetensors.torch import load_file, save_file
 from cscl.aha import encoder_training
 from cscl.assets import ASSETS
 from cscl.errors import CsclError
-from cscl.runs import LOCK, claimed
+from cscl.resumable import LOCK, claimed
 
 SMALL = "--epochs 1 --image-size 16 --validation-episodes 2"
 RUNS = {
@@ -23,7 +23,7 @@ RUNS = {
 STALLED_RUN = """
 import os, pathlib, sys
 from cscl.files import write_whole
-from cscl.runs import claimed
+from cscl.resumable import claimed
 os.fsync = lambda _: input("writing\\n")
 with claimed(out := pathlib.Path(sys.argv[1])):
     write_whole(out / "last.safetensors", b"half")

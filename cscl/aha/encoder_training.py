@@ -18,15 +18,15 @@ from cscl.devices import send
 from cscl.errors import CsclError, require_positive
 from cscl.progress import progress
 from cscl.provenance import provenance
-from cscl.runs import (
+from cscl.resumable import (
     claimed,
     optimiser_state,
     require_resumable,
     require_same_settings,
     restore_optimiser,
     resuming,
-    warm_cosine,
 )
+from cscl.schedule import warm_cosine
 from cscl.storage import add_prefix, read_file, take_prefix, write_file
 
 ENCODER_FILE = "character encoder"

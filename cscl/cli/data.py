@@ -24,7 +24,7 @@ def fetch(
 
     from cscl.data.catalogue import dataset_name
     from cscl.data.fetch import fetch_dataset
-    from cscl.scamnet.loading import fetch_model
+    from cscl.scamnet.plumbing.loading import fetch_model
 
     failures = []
     for name in names or ["omniglot", "photos"]:

@@ -32,7 +32,7 @@ def predict(
     from cscl.devices import pick_device
     from cscl.scamnet import load_model
     from cscl.scamnet.examples import Examples, read_for, require_room
-    from cscl.scamnet.loading import on_hub
+    from cscl.scamnet.plumbing.loading import on_hub
 
     if pictures and pictures.exists() and any(pictures.iterdir()):
         raise CsclError(f"{pictures} is not empty. Give --pictures a new folder.")

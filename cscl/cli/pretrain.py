@@ -44,8 +44,8 @@ def pretrain(
     from cscl import distributed
     from cscl.data import open_catalogue
     from cscl.scamnet import load_model, pretraining
-    from cscl.scamnet.loading import PAPER_ARCHITECTURE, on_hub
-    from cscl.scamnet.model import PRETRAINED
+    from cscl.scamnet.plumbing.checkpoints import PRETRAINED
+    from cscl.scamnet.plumbing.loading import PAPER_ARCHITECTURE, on_hub
 
     channels = open_catalogue(dataset, "train").channels
     recipe = pretraining.PRESETS[preset or ("characters" if channels == 1 else "photographs")]

@@ -61,8 +61,8 @@ def train(
     from cscl import distributed, scamnet
     from cscl.data import Episodes, open_catalogue
     from cscl.devices import pick_device
-    from cscl.scamnet.loading import PAPER_ARCHITECTURE, PAPER_CROP, on_hub
-    from cscl.scamnet.model import BEST
+    from cscl.scamnet.plumbing.checkpoints import BEST
+    from cscl.scamnet.plumbing.loading import PAPER_ARCHITECTURE, PAPER_CROP, on_hub
 
     pick_device(device)  # refuse before any download
     catalogue = open_catalogue(dataset, "train")

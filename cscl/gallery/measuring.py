@@ -15,7 +15,7 @@ from cscl.data import open_catalogue
 from cscl.errors import CsclError
 from cscl.estimates import Estimate
 from cscl.files import anchor_folders, write_whole
-from cscl.scamnet.loading import fetch_model, on_hub
+from cscl.scamnet.plumbing.loading import fetch_model, on_hub
 
 DINO = "--model vit_small_patch16_224.dino --image-size 96"
 TUNE = "--epochs 3 --episodes 160 --learning-rate 2e-5 --bfloat16"

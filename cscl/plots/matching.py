@@ -33,9 +33,9 @@ from cscl.plots.words import (
     shortened,
     titled,
 )
+from cscl.scamnet.attribution import Matches
 from cscl.scamnet.examples import Explanation
 from cscl.scamnet.experiments.collapse import Collapse
-from cscl.scamnet.matches import Matches
 
 HEAT = LinearSegmentedColormap.from_list("heat", [f"{AMBER}00", f"{AMBER}B0", "#B0006DC0"])
 

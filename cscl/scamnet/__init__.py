@@ -4,19 +4,19 @@ Read in this order: `backbone`, `matching`, `prototypes`, `memory`, `dualnet`, `
 `evaluation`.
 """
 
+from cscl.scamnet.attribution import match
 from cscl.scamnet.backbone import Backbone, BackboneConfig, TinyShape, Tokens
 from cscl.scamnet.dualnet import Activity, DualNet, DualNetConfig, consistency_loss
-from cscl.scamnet.embedding import embed
 from cscl.scamnet.evaluation import Evaluation, evaluate
-from cscl.scamnet.loading import load_model, model_on_disk
-from cscl.scamnet.matches import match
 from cscl.scamnet.matching import patch_evidence, patch_logits
 from cscl.scamnet.memory import LongTermMemory, effective_shots
 from cscl.scamnet.model import Model
+from cscl.scamnet.plumbing.loading import load_model, model_on_disk
+from cscl.scamnet.plumbing.token_cache import embed
+from cscl.scamnet.plumbing.train_on_disk import train
 from cscl.scamnet.prototypes import class_logits
 from cscl.scamnet.recipes import PRESETS, Recipe
 from cscl.scamnet.trainer import Trainer
-from cscl.scamnet.training import train
 
 __all__ = [
     "PRESETS",

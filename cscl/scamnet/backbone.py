@@ -131,7 +131,9 @@ class Backbone(nn.Module):
 
     def forward(self, images: Tensor, resize: bool = True) -> Tokens:
         """Without `resize`, sides are any multiple of the patch size, and M follows from them."""
-        pixels = self.fit(images) if resize else to_unit_range(send(images, self.device))
+        pixels = (
+            self.resize_and_crop(images) if resize else to_unit_range(send(images, self.device))
+        )
         pixels = grey(pixels) if self.is_grey else pixels
         with precision(self.device, self.precision):
             # Broadcasting also spreads a grey image over a colour model's three channels.
@@ -140,8 +142,8 @@ class Backbone(nn.Module):
             tokens = torch.cat([tokens[:, :1], tokens[:, prefix:]], 1)
         return Tokens(tokens.float())
 
-    def fit(self, images: Tensor) -> Tensor:
-        """Resize and crop to the input size: floats from 0 to 1, on this backbone's device."""
+    def resize_and_crop(self, images: Tensor) -> Tensor:
+        """The images at the input size, as floats from 0 to 1 on this backbone's device."""
         images = to_unit_range(send(images, self.device))
         stored, size = self.config.stored_size, self.config.image_size
         if images.shape[2:] != (stored, stored):

@@ -13,7 +13,7 @@ from cscl.data.pictures import ImageLike, ImagesLike
 from cscl.devices import pick_device
 from cscl.errors import CsclError
 from cscl.scamnet.examples import Examples, Explanation, read_for, require_room
-from cscl.scamnet.loading import load_model
+from cscl.scamnet.plumbing.loading import load_model
 
 
 class NothingLearntError(CsclError, NotFittedError):

@@ -21,7 +21,6 @@ from cscl import distributed
 from cscl.data import Episode
 from cscl.devices import send
 from cscl.errors import CsclError, require_choice, require_positive
-from cscl.runs import follow
 from cscl.scamnet.backbone import Backbone, Tokens
 from cscl.scamnet.matching import patch_logits
 from cscl.scamnet.memory import LongTermMemory
@@ -75,6 +74,12 @@ def consistency_loss(hippocampus: Tensor, neocortex: Tensor, kind: Consistency =
     return hippocampus.new_zeros(())
 
 
+@torch.no_grad()
+def update_moving_average(slow: nn.Module, fast: nn.Module, decay: float) -> None:
+    """Eq. 6: slow = decay * slow + (1 - decay) * fast, for every weight at once."""
+    torch._foreach_lerp_(list(slow.parameters()), list(fast.parameters()), 1 - decay)
+
+
 class DualNet(nn.Module):
     """Call it on an episode, step an optimiser on `loss + lambda_loss`, then `consolidate`."""
 
@@ -90,7 +95,7 @@ class DualNet(nn.Module):
         self.log_lambda.requires_grad_(config.class_token and config.learn_lambda)
 
     @property
-    def tested(self) -> Backbone:
+    def kept_backbone(self) -> Backbone:
         """The network that is validated and kept: the Neocortex, if there is one."""
         return self.neocortex or self.hippocampus
 
@@ -139,7 +144,7 @@ class DualNet(nn.Module):
     def consolidate(self) -> None:
         """Eq. 6: move every Neocortex weight a little way towards the Hippocampus."""
         if self.neocortex:
-            follow(self.neocortex, self.hippocampus, self.config.decay)
+            update_moving_average(self.neocortex, self.hippocampus, self.config.decay)
 
 
 def _look(backbone: Backbone, support: Tensor, query: Tensor) -> tuple[Tensor, Tensor, Tensor]:

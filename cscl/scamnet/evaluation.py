@@ -17,9 +17,9 @@ from cscl.data import Catalogue, Episode, Episodes, Task, decode
 from cscl.errors import require_choice
 from cscl.estimates import Estimate
 from cscl.progress import progress
-from cscl.scamnet.embedding import TOKEN_BUDGET, embed_episodes
 from cscl.scamnet.memory import LongTermMemory, effective_shots
 from cscl.scamnet.model import Model
+from cscl.scamnet.plumbing.token_cache import TOKEN_BUDGET, embed_episodes
 from cscl.scamnet.prototypes import class_logits
 from cscl.scamnet.scoring import score_episode
 

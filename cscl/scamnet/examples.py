@@ -14,11 +14,11 @@ from cscl.data.labels import Label
 from cscl.data.pictures import ImagesLike, read_pictures
 from cscl.errors import CsclError
 from cscl.progress import progress
+from cscl.scamnet.attribution import Matches, match
 from cscl.scamnet.backbone import Backbone, Tokens
-from cscl.scamnet.embedding import TOKEN_BUDGET, batches, fill, token_bytes
-from cscl.scamnet.matches import Matches, match
 from cscl.scamnet.matching import patch_evidence
 from cscl.scamnet.model import Model
+from cscl.scamnet.plumbing.token_cache import TOKEN_BUDGET, batches, fill, token_bytes
 from cscl.scamnet.prototypes import class_logits
 
 MOST_EVIDENCE = 2**24  # numbers held at once while queries are scored
@@ -105,6 +105,6 @@ class Examples:
         chances, best = probabilities.topk(min(SHOWN, len(self.classes)))
         likeness = class_logits(self.rows[:, 0], backbone(image[None]).cls_token, 1)[0]
         nearest = [int(likeness.where(self.labels == n, -2).argmax()) for n in best.tolist()]
-        shown = backbone.fit(torch.cat([self.pixels[nearest], image[None]])).cpu()
+        shown = backbone.resize_and_crop(torch.cat([self.pixels[nearest], image[None]])).cpu()
         classes = [self.classes[n] for n in best.tolist()]
         return Explanation(classes, chances.tolist(), match(backbone, shown[:-1], shown[-1]))

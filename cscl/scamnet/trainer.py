@@ -1,4 +1,4 @@
-"""Algorithm 1's loop, in memory. `training.py` adds checkpoints; the lessons use this directly."""
+"""Algorithm 1's loop, in memory. `train` adds checkpoints; the lessons use this directly."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -13,10 +13,11 @@ from cscl.data.augment import jitter, turn
 from cscl.data.scenes import CORNERS, compose, random_corners
 from cscl.devices import send, training_dtype
 from cscl.errors import CsclError
-from cscl.runs import Resumable, warm_cosine
+from cscl.resumable import Resumable
 from cscl.scamnet.backbone import Backbone, compile_backbones
 from cscl.scamnet.dualnet import Activity, DualNet
 from cscl.scamnet.recipes import Recipe
+from cscl.schedule import warm_cosine
 
 
 class Trainer(Resumable):
@@ -38,7 +39,7 @@ class Trainer(Resumable):
             raise CsclError("An episode needs at least one query for each process.")
         net = DualNet(backbone, classes, recipe.dualnet).to(backbone.device)
         dtype = training_dtype(backbone.device, backbone.precision)
-        net.hippocampus.precision = net.tested.precision = dtype
+        net.hippocampus.precision = net.kept_backbone.precision = dtype
         if compiled:
             compile_backbones(net)
         super().__init__(net, _optimiser(net, recipe), dtype)
@@ -90,7 +91,7 @@ class Trainer(Resumable):
             episode = replace(episode, classes=4 * episode.classes + quarters)
         if self.recipe.jitter:
             pixels = jitter(pixels, self.recipe.jitter, generator)
-        pixels = self.net.hippocampus.fit(pixels)
+        pixels = self.net.hippocampus.resize_and_crop(pixels)
         support, query = episode.unpack(pixels[: len(episode.indices)])
         if others.numel():
             distractors = pixels[len(episode.indices) :].unflatten(0, others.shape)

@@ -18,8 +18,8 @@ from cscl.widgets.explorer import Experiment, Explorer, Progress, choice, slider
 
 def mask_explorer(net: Reconstructor, images: ImageSet) -> Explorer:
     def draw(ratio: float, shape: Shape, number: int) -> plots.Picture:
-        originals = net.tested.fit(handful(images, 7, number))
-        masks = masks_at(ratio, shape, len(originals), net.tested.grid, number)
+        originals = net.kept_backbone.resize_and_crop(handful(images, 7, number))
+        masks = masks_at(ratio, shape, len(originals), net.kept_backbone.grid, number)
         hidden = f"{masks[0].sum()} of {masks[0].numel()} patches ({masks.float().mean():.0%})"
         title = f"{hidden} are hidden, and redrawn in the tint"
         return plots.filled_in(originals, masks, net.fill_in(originals, masks), title)

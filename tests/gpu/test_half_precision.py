@@ -32,7 +32,9 @@ def test_autocast_follows_float32(make, kind, recipe, dtype):
     full, half = make(kind, recipe, torch.float32), make(kind, recipe, dtype)
     half.restore(half.state() | {"loss_scale": torch.tensor(0.25)})  # so that no step is skipped
     seen = []
-    half.net.tested.vit.blocks[0].mlp.register_forward_hook(lambda *x: seen.append(x[2].dtype))
+    half.net.kept_backbone.vit.blocks[0].mlp.register_forward_hook(
+        lambda *x: seen.append(x[2].dtype)
+    )
     assert losses(half, 3) == pytest.approx(losses(full, 3), rel=0.1)
     assert set(seen) == {dtype} and half.scaler.is_enabled() == (dtype == torch.float16)
     assert {weight.dtype for weight in half.net.parameters()} == {torch.float32}

@@ -39,9 +39,11 @@ def test_patch_logits_match_the_equation(device, monkeypatch, tile, temperature,
         assert (got.grad.cpu() - reference.grad).norm() < 5e-3 * reference.grad.norm()
 
 
-@pytest.mark.parametrize("name", [*scamnet.loading.SHIPPED, "vit_small_patch16_224", "photos"])
+@pytest.mark.parametrize(
+    "name", [*scamnet.plumbing.loading.SHIPPED, "vit_small_patch16_224", "photos"]
+)
 def test_every_backbone_gives_the_same_tokens(device, name):
-    on_hub = scamnet.loading.on_hub(name)
+    on_hub = scamnet.plumbing.loading.on_hub(name)
     backbone = scamnet.load_model(name, 112 if on_hub else None, random_weights=on_hub).backbone
     images = torch.rand(2, 3, 60, 60, generator=torch.Generator().manual_seed(0))
     with torch.no_grad():
@@ -53,7 +55,7 @@ def test_every_backbone_gives_the_same_tokens(device, name):
 def test_training_follows_the_cpu(device, glyphs, name):
     kind, recipe = LEARNERS[name]
     cpu, ours = (kind(Backbone(MINUTE).to(where), glyphs, recipe) for where in ("cpu", device))
-    assert (ours.net.tested.precision != torch.float32) == (device.type == "cuda")
+    assert (ours.net.kept_backbone.precision != torch.float32) == (device.type == "cuda")
     assert losses(ours, 3) == pytest.approx(losses(cpu, 3), rel=0.1)
 
 

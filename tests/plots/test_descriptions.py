@@ -16,10 +16,10 @@ from cscl.classics.notebook import EPOCHS, Consolidation
 from cscl.data import Episodes, Task
 from cscl.estimates import Estimate
 from cscl.plots import words
+from cscl.scamnet.attribution import Matches
 from cscl.scamnet.experiments.averaging import LearningCurves, Tracking
 from cscl.scamnet.experiments.collapse import Collapse
 from cscl.scamnet.experiments.regulation import Regulation
-from cscl.scamnet.matches import Matches
 from cscl.scamnet.pretraining import Vitals
 
 pytestmark = pytest.mark.filterwarnings("error")

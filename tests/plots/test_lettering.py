@@ -14,8 +14,8 @@ from matplotlib.text import Text
 from cscl import aha, plots
 from cscl.estimates import Estimate
 from cscl.plots import lettering
+from cscl.scamnet.attribution import Matches
 from cscl.scamnet.examples import Explanation
-from cscl.scamnet.matches import Matches
 
 pytestmark = pytest.mark.filterwarnings("error")  # matplotlib warns of each box that it draws
 

@@ -4,7 +4,7 @@ import torch
 from cscl import plots
 from cscl.data import Episodes, Task
 from cscl.estimates import Estimate
-from cscl.scamnet.matches import Matches
+from cscl.scamnet.attribution import Matches
 
 NOT_TEX = r"$\frac{ costs $5"
 

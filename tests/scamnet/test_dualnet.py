@@ -101,7 +101,7 @@ def test_equation_6(make):
 
 def test_each_part_can_be_switched_off(make):
     net, run = make(neocortex=False)
-    assert net.tested is net.hippocampus and run().consistency == 0
+    assert net.kept_backbone is net.hippocampus and run().consistency == 0
 
     assert make(consistency="none")[1]().consistency == 0
 

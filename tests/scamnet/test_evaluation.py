@@ -11,7 +11,7 @@ from cscl.data import Episodes, Task, open_catalogue
 from cscl.data.benchmarks import split_classes
 from cscl.errors import CsclError
 from cscl.scamnet import Model, embed, evaluate, evaluation, load_model
-from cscl.scamnet.embedding import embed_episodes
+from cscl.scamnet.plumbing.token_cache import embed_episodes
 from cscl.scamnet.scoring import Logits, fit_lambda
 
 IMAGE_BYTES = 4 * 5 * 32  # of the test backbone's tokens
@@ -97,7 +97,7 @@ def test_past_the_budget_each_image_is_still_embedded_once(backbone, glyphs, dat
 def test_a_small_budget_holds_few_images_and_changes_no_token(
     backbone, glyphs, monkeypatch, capacity, streamed, on_disk
 ):
-    monkeypatch.setattr("cscl.scamnet.embedding.DISK_BUDGET", on_disk * IMAGE_BYTES)
+    monkeypatch.setattr("cscl.scamnet.plumbing.token_cache.DISK_BUDGET", on_disk * IMAGE_BYTES)
     wanted, episodes = embed(backbone, glyphs).rows, Episodes(glyphs.catalogue, Task(), 6)
     images = replace(glyphs, pixels=None) if streamed else glyphs
     embedded = embed_episodes(backbone, images, episodes, capacity * IMAGE_BYTES)

@@ -11,7 +11,7 @@ from torch.testing import assert_close
 from cscl.assets import ASSETS
 from cscl.errors import CsclError
 from cscl.scamnet import Backbone, load_model
-from cscl.scamnet.model import read_checkpoint
+from cscl.scamnet.plumbing.checkpoints import read_checkpoint
 
 FORMAT_1 = Path(__file__).with_name("format-1.safetensors")
 
@@ -69,7 +69,9 @@ def test_random_weights_depend_on_the_seed_alone():
 
 def test_the_crop_is_central():
     images = pictures(32)
-    assert torch.equal(Backbone(replace(MINUTE, crop=0.5)).fit(images), images[..., 8:24, 8:24])
+    assert torch.equal(
+        Backbone(replace(MINUTE, crop=0.5)).resize_and_crop(images), images[..., 8:24, 8:24]
+    )
 
 
 @pytest.mark.parametrize(

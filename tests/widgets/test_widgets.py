@@ -120,7 +120,8 @@ BUILDERS = {
     ),
     "collapse_experiment": lambda: widgets.collapse_experiment(characters(24), []),
     "inside_explorer": lambda: widgets.inside_explorer(
-        {name: scamnet.load_model(name).backbone for name in scamnet.loading.SHIPPED}, characters()
+        {name: scamnet.load_model(name).backbone for name in scamnet.plumbing.loading.SHIPPED},
+        characters(),
     ),
     "tracking_explorer": widgets.tracking_explorer,
     "algorithm_stepper": algorithm_stepper,

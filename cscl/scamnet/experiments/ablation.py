@@ -14,14 +14,14 @@ import numpy as np
 from cscl.data import Task, open_catalogue
 from cscl.errors import CsclError
 from cscl.estimates import Estimate
-from cscl.runs import claimed
+from cscl.resumable import claimed
 from cscl.scamnet.backbone import Backbone
 from cscl.scamnet.dualnet import DualNetConfig
 from cscl.scamnet.evaluation import evaluate
 from cscl.scamnet.experiments.published import FIGURE_THREE, VARIANTS
 from cscl.scamnet.model import Model
+from cscl.scamnet.plumbing.train_on_disk import train
 from cscl.scamnet.recipes import PRESETS, Recipe
-from cscl.scamnet.training import train
 
 PARTS = {
     "single_net": DualNetConfig(neocortex=False, class_token=False),

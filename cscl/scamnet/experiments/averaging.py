@@ -11,9 +11,9 @@ from cscl.estimates import Estimate
 from cscl.progress import progress
 from cscl.scamnet.backbone import Backbone, BackboneConfig, TinyShape
 from cscl.scamnet.dualnet import DualNetConfig
+from cscl.scamnet.plumbing.train_on_disk import validate
 from cscl.scamnet.recipes import Recipe
 from cscl.scamnet.trainer import Trainer
-from cscl.scamnet.training import validate
 
 # Small enough to train in seconds.
 LIVE = BackboneConfig(tiny=TinyShape(width=64, depth=1, heads=2), image_size=24)

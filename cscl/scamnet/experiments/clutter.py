@@ -8,8 +8,8 @@ from torch import Tensor
 from cscl.data import Episode, Episodes, ImageSet, Task
 from cscl.data.scenes import CORNERS, compose, random_corners
 from cscl.progress import progress
+from cscl.scamnet.attribution import Matches, match
 from cscl.scamnet.backbone import Backbone, Tokens
-from cscl.scamnet.matches import Matches, match
 from cscl.scamnet.matching import patch_logits
 from cscl.scamnet.prototypes import class_logits
 

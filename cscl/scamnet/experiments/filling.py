@@ -36,10 +36,10 @@ def relative_errors(
     net: Reconstructor, images: Tensor, shape: Shape, ratios: Sequence[float]
 ) -> list[Estimate]:
     """Squared error on the hidden pixels, in percent of the error of guessing the mean image."""
-    images, errors = net.tested.fit(images), []
+    images, errors = net.kept_backbone.resize_and_crop(images), []
     for ratio in ratios:
-        masks = masks_at(ratio, shape, len(images), net.tested.grid)
-        hidden = pixel_masks(masks, net.tested.patch_size)
+        masks = masks_at(ratio, shape, len(images), net.kept_backbone.grid)
+        hidden = pixel_masks(masks, net.kept_backbone.patch_size)
         ours = (net.fill_in(images, masks) - images).square().sum((1, 2, 3))
         guess = ((images.mean(0) - images).square() * hidden).sum((1, 2, 3))
         # A ratio of means, whose interval comes from the residuals about it.

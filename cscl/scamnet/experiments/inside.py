@@ -31,7 +31,7 @@ def look_inside(backbone: Backbone, images: Tensor) -> Inside:
     colours = (0.5 + components / (4 * components.std(0))).clamp(0, 1)
     grid = backbone.grid, backbone.grid
     colours = colours.view(len(images), *grid, 3).permute(0, 3, 1, 2)
-    return Inside(backbone.fit(images), colours, attention.unflatten(1, grid))
+    return Inside(backbone.resize_and_crop(images), colours, attention.unflatten(1, grid))
 
 
 def before_and_after(backbone: Backbone, images: Tensor) -> dict[str, Inside]:

@@ -16,9 +16,10 @@ from cscl.data import Episodes, Task, decode, open_catalogue
 from cscl.errors import CsclError
 from cscl.estimates import Estimate
 from cscl.progress import progress
-from cscl.scamnet.embedding import embed_episodes
-from cscl.scamnet.loading import checkpoint_path
-from cscl.scamnet.model import Model, read_checkpoint
+from cscl.scamnet.model import Model
+from cscl.scamnet.plumbing.checkpoints import read_checkpoint
+from cscl.scamnet.plumbing.loading import checkpoint_path
+from cscl.scamnet.plumbing.token_cache import embed_episodes
 from cscl.scamnet.prototypes import class_logits
 from cscl.scamnet.scoring import LAMBDAS, score_episode
 

@@ -17,8 +17,8 @@ from cscl.errors import require_choice
 from cscl.estimates import Estimate
 from cscl.progress import progress
 from cscl.scamnet.backbone import Backbone
-from cscl.scamnet.embedding import embed
 from cscl.scamnet.memory import LongTermMemory
+from cscl.scamnet.plumbing.token_cache import embed
 from cscl.scamnet.prototypes import class_logits
 from cscl.scamnet.trainer import Trainer
 
@@ -104,11 +104,11 @@ def noise_like(tokens: Tensor, seed: int = 0) -> Tensor:
 
 def tokens_while_learning(trainer: Trainer, images: ImageSet, visits: int = 10) -> Tensor:
     """Run a trainer to its end, and take `class_tokens` on the way: (T, classes, drawings, D)."""
-    snapshots = [class_tokens(trainer.net.tested, images)]
+    snapshots = [class_tokens(trainer.net.kept_backbone, images)]
     for _ in progress(range(visits - 1), "Training"):
         for _activity in trainer.run(trainer.recipe.steps // (visits - 1)):
             pass
-        snapshots.append(class_tokens(trainer.net.tested, images))
+        snapshots.append(class_tokens(trainer.net.kept_backbone, images))
     return torch.stack(snapshots)
 
 

@@ -19,8 +19,8 @@ from torch.nn.functional import normalize
 from torch.special import entr
 
 from cscl.devices import precision, send
-from cscl.runs import follow
 from cscl.scamnet.backbone import Backbone
+from cscl.scamnet.dualnet import update_moving_average
 from cscl.scamnet.pretraining.masking import Masked
 from cscl.scamnet.pretraining.views import GLOBAL_VIEWS, Views
 from cscl.scamnet.pretraining.vitals import mean_direction
@@ -100,7 +100,7 @@ class IBot(nn.Module):
         self.register_buffer("centres", torch.zeros(2, config.prototypes))
 
     @property
-    def tested(self) -> Backbone:
+    def kept_backbone(self) -> Backbone:
         return self.teacher
 
     def forward(self, views: Views, teacher_temperature: float) -> Distillation:
@@ -151,5 +151,5 @@ class IBot(nn.Module):
     def update_teacher(self, mean_logits: Tensor, momentum: float) -> None:
         """Move the centres towards the whole batch's mean, and the teacher towards the student."""
         self.centres.lerp_(mean_logits, 1 - self.config.centre_momentum)
-        follow(self.teacher, self.student.backbone, momentum)
-        follow(self.teacher_head, self.head, momentum)
+        update_moving_average(self.teacher, self.student.backbone, momentum)
+        update_moving_average(self.teacher_head, self.head, momentum)

@@ -15,13 +15,13 @@ from cscl.data.colour import grey
 from cscl.data.images import to_unit_range
 from cscl.devices import send, training_dtype
 from cscl.errors import CsclError, require_positive
-from cscl.runs import Resumable, seeded
+from cscl.resumable import Resumable, seeded
 from cscl.scamnet.backbone import Backbone, compile_backbones
 from cscl.scamnet.pretraining.ibot import IBot
 from cscl.scamnet.pretraining.masking import draw_masks
 from cscl.scamnet.pretraining.recipes import Recipe, Schedule
 from cscl.scamnet.pretraining.reconstruction import Reconstructor
-from cscl.scamnet.pretraining.views import GLOBAL_VIEWS, Views, make_views, roll_dice
+from cscl.scamnet.pretraining.views import GLOBAL_VIEWS, Views, draw_view_randomness, make_views
 
 CPU_PIECE, ACCELERATOR_PIECE = 2**21, 2**24  # tokens × width that go through the student at once
 
@@ -71,7 +71,7 @@ class Pretrainer(Resumable):
     @property
     def cost(self) -> int:
         """Of the whole run, in tokens through the backbone. A backward pass counts as two more."""
-        backbone, views = self.net.tested, self.recipe.views
+        backbone, views = self.net.kept_backbone, self.recipe.views
         whole = GLOBAL_VIEWS * backbone.tokens_per_image
         parts = views.local_views * (1 + views.local_grid(backbone.grid) ** 2)
         an_image = 3 * (whole + parts) + whole * isinstance(self.net, IBot)
@@ -94,10 +94,10 @@ class Pretrainer(Resumable):
 
     def pieces(self, pixels: Tensor) -> Iterator[Views]:
         """This step's views of this process's images, `micro_batch` at a time."""
-        recipe, backbone = self.recipe, self.net.tested
+        recipe, backbone = self.recipe, self.net.kept_backbone
         rng = np.random.default_rng([recipe.seed, self.steps_done, 1])
         generator = torch.Generator().manual_seed(int(rng.integers(2**32)))
-        dice = roll_dice(recipe.views, recipe.batch_size, generator)
+        dice = draw_view_randomness(recipe.views, recipe.batch_size, generator)
         masks = draw_masks(recipe.masks, GLOBAL_VIEWS * recipe.batch_size, backbone.grid, rng)
         mine = distributed.share(recipe.batch_size)
         rows = pixels, dice[mine], masks.unflatten(0, (-1, GLOBAL_VIEWS))[mine]

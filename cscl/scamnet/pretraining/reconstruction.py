@@ -13,8 +13,8 @@ from torch.nn.functional import avg_pool2d, pixel_shuffle
 from cscl.devices import send
 from cscl.errors import CsclError
 from cscl.scamnet.backbone import Backbone, Tokens
-from cscl.scamnet.loading import checkpoint_path
-from cscl.scamnet.model import read_checkpoint
+from cscl.scamnet.plumbing.checkpoints import read_checkpoint
+from cscl.scamnet.plumbing.loading import checkpoint_path
 from cscl.scamnet.pretraining.masking import Masked, pixel_masks
 from cscl.scamnet.pretraining.views import Views
 from cscl.scamnet.pretraining.vitals import mean_direction
@@ -39,7 +39,7 @@ class Reconstructor(nn.Module):
         )
 
     @property
-    def tested(self) -> Backbone:
+    def kept_backbone(self) -> Backbone:
         return self.student.backbone
 
     def forward(self, views: Views) -> Redrawing:
@@ -47,23 +47,23 @@ class Reconstructor(nn.Module):
         images = views.whole.flatten(0, 1)
         masks = send(views.masks.flatten(0, 1), images.device)
         tokens = self.student(images, masks)
-        squares = ((self.draw(tokens) - images) / self.tested.std).square().mean(1)
-        errors = avg_pool2d(squares, self.tested.patch_size)  # (B, G, G)
+        squares = ((self.draw(tokens) - images) / self.kept_backbone.std).square().mean(1)
+        errors = avg_pool2d(squares, self.kept_backbone.patch_size)  # (B, G, G)
         loss = ((errors * masks).sum((1, 2)) / masks.sum((1, 2)).clamp(min=1)).mean()
         return Redrawing(loss, {"loss": loss.detach(), "direction": mean_direction(tokens)})
 
     def draw(self, tokens: Tokens) -> Tensor:
         """Every patch's predicted pixels, put back in place: (B, C, S, S)."""
-        backbone = self.tested
+        backbone = self.kept_backbone
         patches = self.decoder(tokens.patches).mT.unflatten(2, (backbone.grid, backbone.grid))
         return backbone.mean + backbone.std * pixel_shuffle(patches, backbone.patch_size)
 
     @torch.no_grad()
     def fill_in(self, images: Tensor, masks: Tensor) -> Tensor:
         """The images at the model's size, with predictions in place of their hidden patches."""
-        images = self.tested.fit(images)
+        images = self.kept_backbone.resize_and_crop(images)
         drawn = self.draw(self.student(images, masks)).clamp(0, 1)
-        return torch.where(pixel_masks(masks, self.tested.patch_size), drawn, images)
+        return torch.where(pixel_masks(masks, self.kept_backbone.patch_size), drawn, images)
 
     def extras(self) -> dict[str, Tensor]:
         """What a finished run keeps beside the backbone."""

@@ -46,7 +46,7 @@ class Views:
     masks: Tensor  # (2, B, G, G), for the student's global views. They stay on the CPU.
 
 
-def roll_dice(config: ViewConfig, count: int, generator: torch.Generator) -> Tensor:
+def draw_view_randomness(config: ViewConfig, count: int, generator: torch.Generator) -> Tensor:
     """(count, V, n) numbers from 0 to 1."""
     views = GLOBAL_VIEWS + config.local_views
     return torch.rand(count, views, sum(DICE.values()), generator=generator)

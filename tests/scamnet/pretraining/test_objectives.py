@@ -9,7 +9,7 @@ from helpers import BRIEF, random
 from torch.nn.functional import cosine_similarity
 from torch.testing import assert_close
 
-from cscl.runs import seeded
+from cscl.resumable import seeded
 from cscl.scamnet import Tokens
 from cscl.scamnet.pretraining import IBot, IBotConfig, Reconstructor, Views, Vitals, draw_masks
 from cscl.scamnet.pretraining.ibot import Head

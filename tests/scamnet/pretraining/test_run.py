@@ -10,7 +10,7 @@ from torch.testing import assert_close
 from cscl.data import imageset, load_images, open_catalogue
 from cscl.errors import CsclError
 from cscl.scamnet import Backbone, Model, TinyShape, load_model, train
-from cscl.scamnet.model import LAST, PRETRAINED, read_checkpoint
+from cscl.scamnet.plumbing.checkpoints import LAST, PRETRAINED, read_checkpoint
 from cscl.scamnet.pretraining import PRESETS, Pretrainer, load_reconstructor, pretrain
 
 BOTH = pytest.mark.parametrize("recipe", [BRIEF, BRIEF.for_pixels()], ids=["ibot", "pixels"])

@@ -8,13 +8,13 @@ from torch.testing import assert_close
 from torchvision.transforms.v2 import functional as reference
 
 from cscl.data import colour
-from cscl.scamnet.pretraining.views import ViewConfig, make_views, roll_dice
+from cscl.scamnet.pretraining.views import ViewConfig, draw_view_randomness, make_views
 
 IMAGES = random(2, 3, 12, 12).sigmoid().float()
 
 
 def views(config, images, size=32, patch=4):
-    dice = roll_dice(config, len(images), torch.Generator().manual_seed(0))
+    dice = draw_view_randomness(config, len(images), torch.Generator().manual_seed(0))
     return make_views(config, images, dice, size, patch)
 
 

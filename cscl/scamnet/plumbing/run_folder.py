@@ -16,8 +16,15 @@ from cscl.data import Catalogue
 from cscl.errors import CsclError
 from cscl.progress import progress
 from cscl.provenance import provenance
-from cscl.runs import Resumable, require_resumable, require_same_settings, resuming
-from cscl.scamnet.model import BEST, LAST, PRETRAINED, Model, read_checkpoint, write_checkpoint
+from cscl.resumable import Resumable, require_resumable, require_same_settings, resuming
+from cscl.scamnet.model import Model
+from cscl.scamnet.plumbing.checkpoints import (
+    BEST,
+    LAST,
+    PRETRAINED,
+    read_checkpoint,
+    write_checkpoint,
+)
 
 CHECK_EVERY = 10  # steps between looks at the loss, each of which makes a GPU wait
 

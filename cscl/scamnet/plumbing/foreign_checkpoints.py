@@ -36,7 +36,7 @@ HARMLESS: list[Any] = [
 ]
 
 
-def read_published(path: Path) -> Backbone:
+def read_foreign(path: Path) -> Backbone:
     """Strictly: every tensor of the ViT must be there, at its shape, and nothing else may be."""
     weights = _weights(path)
     try:

@@ -6,8 +6,9 @@ from helpers import MINUTE, QUICK, make_folder, same_tensors, stop_after
 
 from cscl.data import Task, imageset, load_images
 from cscl.errors import CsclError
-from cscl.scamnet import PRESETS, Backbone, Model, Trainer, load_model, train, training
-from cscl.scamnet.model import BEST, LAST, read_checkpoint
+from cscl.scamnet import PRESETS, Backbone, Model, Trainer, load_model, train
+from cscl.scamnet.plumbing import train_on_disk
+from cscl.scamnet.plumbing.checkpoints import BEST, LAST, read_checkpoint
 from cscl.scamnet.trainer import learning_rate
 
 
@@ -38,7 +39,9 @@ def test_training_learns_and_keeps_the_best_epoch(start, tmp_path):
 
 def test_a_worse_epoch_does_not_replace_the_best(start, folder, tmp_path, monkeypatch):
     scores = iter([50, 70, 60, 70])
-    monkeypatch.setattr(training.Estimate, "of", lambda _: training.Estimate(next(scores), 1))
+    monkeypatch.setattr(
+        train_on_disk.Estimate, "of", lambda _: train_on_disk.Estimate(next(scores), 1)
+    )
     train(start, folder, QUICK, tmp_path)
     assert read_checkpoint(tmp_path / BEST)[0].record["history"][-1]["epoch"] == 1
 

@@ -12,13 +12,14 @@ from pathlib import Path
 from cscl.data import Episode, Episodes, ImageSet, Task, decode, open_catalogue
 from cscl.estimates import Estimate
 from cscl.progress import progress
-from cscl.runs import claimed
+from cscl.resumable import claimed
 from cscl.scamnet.backbone import Backbone
-from cscl.scamnet.embedding import embed_episodes
-from cscl.scamnet.model import BEST, LAST, Model
+from cscl.scamnet.model import Model
+from cscl.scamnet.plumbing.checkpoints import BEST, LAST
+from cscl.scamnet.plumbing.run_folder import RunFolder
+from cscl.scamnet.plumbing.token_cache import embed_episodes
 from cscl.scamnet.prototypes import Distance
 from cscl.scamnet.recipes import Recipe
-from cscl.scamnet.run_folder import RunFolder
 from cscl.scamnet.scoring import Logits, fit_lambda, score_episode
 from cscl.scamnet.trainer import Trainer
 from cscl.storage import add_prefix
@@ -54,14 +55,14 @@ def train(
         trainer = Trainer(start.backbone, decode(catalogue, size), recipe, compiled)
         validation_images = decode(held_out, size)
         net, distance, history = trainer.net, recipe.dualnet.distance, run.history
-        model = replace(start, backbone=net.tested, distance=distance)
+        model = replace(start, backbone=net.kept_backbone, distance=distance)
         model = run.begin(trainer, model, memory_classes=catalogue.classes)
 
         for epoch in range(len(history), recipe.epochs + 1):
             loss, steps = None, recipe.episodes
             if epoch:
                 loss, _ = run.epoch(trainer.run(steps), steps, lambda activity: activity.loss, net)
-            logits = validate(net.tested, validation_images, episodes, distance)
+            logits = validate(net.kept_backbone, validation_images, episodes, distance)
             learnt = net.lambda_.item()
             refit = recipe.refit_lambda and recipe.dualnet.class_token
             model = replace(model, lambda_=fit_lambda(logits) if refit else learnt)

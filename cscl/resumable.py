@@ -1,6 +1,5 @@
-"""What every resumable training run shares: its folder, its schedule, its seeding and its state."""
+"""What every resumable training run shares: its folder, its seeding and its state."""
 
-import math
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -100,18 +99,6 @@ def seeded(*keys: int, device: torch.device | None = None) -> Iterator[None]:
             else:
                 torch.cuda.default_generators[card.index].manual_seed(seed)
         yield
-
-
-@torch.no_grad()
-def follow(slow: nn.Module, fast: nn.Module, decay: float) -> None:
-    """slow = decay * slow + (1 - decay) * fast, for every weight at once."""
-    torch._foreach_lerp_(list(slow.parameters()), list(fast.parameters()), 1 - decay)
-
-
-def warm_cosine(step: int, warmup: float, span: float | None) -> float:
-    """A linear rise over `warmup` steps, times a cosine that reaches zero at step `span`."""
-    rise = min(1, (step + 1) / max(1, warmup))
-    return rise * (1 + math.cos(math.pi * step / span)) / 2 if span else rise
 
 
 def optimiser_state(optimiser: Optimizer) -> dict[str, Tensor]:

@@ -9,8 +9,9 @@ from cscl.assets import ASSETS
 from cscl.data.fetch import fetch_weights, find_weights
 from cscl.errors import CsclError
 from cscl.scamnet.backbone import Backbone, BackboneConfig
-from cscl.scamnet.model import BEST, LAST, PRETRAINED, Model, read_checkpoint
-from cscl.scamnet.published import SUFFIXES, read_published
+from cscl.scamnet.model import Model
+from cscl.scamnet.plumbing.checkpoints import BEST, LAST, PRETRAINED, read_checkpoint
+from cscl.scamnet.plumbing.foreign_checkpoints import SUFFIXES, read_foreign
 
 SHIPPED = ("omniglot", "omniglot-ibot", "omniglot-pixels")
 PHOTOS, PHOTOS_SIZE = "vit_small_patch14_dinov2.lvd142m", 168
@@ -88,7 +89,7 @@ def checkpoint_path(name: str | Path) -> Path:
 def _load_checkpoint(name: str | Path) -> Model:
     path = checkpoint_path(name)
     if path.suffix.lower() in SUFFIXES:  # what it was trained on cannot be checked
-        return Model(str(name), read_published(path), outside_pretraining=True)
+        return Model(str(name), read_foreign(path), outside_pretraining=True)
     return replace(read_checkpoint(path)[0], name=str(name))
 
 

@@ -12,14 +12,15 @@ from pathlib import Path
 
 from cscl.data import Episodes, Task, decode, open_catalogue
 from cscl.estimates import Estimate
-from cscl.runs import claimed
-from cscl.scamnet.model import LAST, PRETRAINED, Model
+from cscl.resumable import claimed
+from cscl.scamnet.model import Model
+from cscl.scamnet.plumbing.checkpoints import LAST, PRETRAINED
+from cscl.scamnet.plumbing.run_folder import RunFolder
+from cscl.scamnet.plumbing.train_on_disk import validate
 from cscl.scamnet.pretraining.pretrainer import Pretrainer
 from cscl.scamnet.pretraining.recipes import Recipe
 from cscl.scamnet.pretraining.reconstruction import Reconstructor
 from cscl.scamnet.pretraining.vitals import Vitals
-from cscl.scamnet.run_folder import RunFolder
-from cscl.scamnet.training import validate
 
 VALIDATIONS = 10  # in a run, at most, after the one of the starting weights
 SOURCE_SIDE = 256 / 224  # views are cut from an image a little larger than they are
@@ -54,7 +55,7 @@ def pretrain(
         validation_images = decode(held_out, start.backbone.config.stored_size)
         trainer = Pretrainer(start.backbone, images, recipe, micro_batch, compiled)
         net = trainer.net
-        model = run.begin(trainer, replace(start, backbone=net.tested), cost=trainer.cost)
+        model = run.begin(trainer, replace(start, backbone=net.kept_backbone), cost=trainer.cost)
 
         for epoch in range(len(run.history), recipe.epochs + 1):
             entry: dict[str, float | None] = {"epoch": epoch}
@@ -68,7 +69,9 @@ def pretrain(
                 if vitals.collapse and epoch > min(recipe.warmup, recipe.epochs - 1):
                     log.warning("Collapse, or nothing learnt yet: %s.", vitals.collapse)
             if epoch % math.ceil(recipe.epochs / VALIDATIONS) == 0 or epoch == recipe.epochs:
-                logits = validate(copy.deepcopy(net.tested).eval(), validation_images, episodes)
+                logits = validate(
+                    copy.deepcopy(net.kept_backbone).eval(), validation_images, episodes
+                )
                 score = Estimate.of([one.accuracy(one.joint(model.lambda_)) for one in logits])
                 entry |= {"accuracy": score.mean, "ci95": score.ci95}
                 report.append(f"validation {score}% ({task})")

@@ -1,0 +1,1 @@
+"""What the paper does not describe: model files, run folders and the cache of tokens."""
