@@ -84,7 +84,7 @@ episode = data.Episode(torch.arange(6), support=grid[:, :1], query=grid[:, 10:].
 # %% [markdown]
 # **Predict first.** Forty steps on F will harm A to E. Will the mistakes be scattered, or will they
 # have something in common? Decide, and then press *Show the picture*. Each row has one example
-# (*Support*), and then the ten test drawings (*Queries*). Drag the slider to watch it happen.
+# (*Support*), and then the ten test drawings (*Queries*). Drag the slider back to watch it.
 
 # %%
 widgets.forgetting_explorer(images, episode, answers)
@@ -104,7 +104,7 @@ assert (answers[40] == 5).float().mean() > 0.8
 
 # %% [markdown]
 # Losing the old while learning the new is **catastrophic interference**. You may find a lucky
-# number of steps in between, but you could find it only by testing on the old drawings, which are
+# moment to stop, but you could find it only by testing on the old drawings, which are
 # gone.
 #
 # ## 3. Mend it

@@ -404,7 +404,7 @@ assert costs[0] > 0.1 and 0.8 < costs[0] / costs[1] < 1.25
 # %% [markdown]
 # A fact that fits the schema is half known already. Its error is small, so the changes that it
 # calls for are small, and they point much the same way as the old facts do. What is dangerous is
-# the quick learning of *inconsistent* facts.
+# the focused learning of *inconsistent* facts.
 
 # %% [markdown]
 # ## Summary

@@ -52,7 +52,8 @@ print("Using", images)
 episode = data.Episodes(images.catalogue, data.Task(ways=5, shots=1, queries=10), count=1)[0]
 order = torch.randperm(len(episode.query), generator=torch.Generator().manual_seed(0))
 puzzle = data.Episode(episode.classes, episode.support, episode.query[order])
-plots.episode_grid(images, puzzle, heading="Which example does each query match?")
+figure = plots.episode_grid(images, puzzle, heading="Which example does each query match?")
+figure.described("One example each of characters A to E, and 50 more drawings of them, shuffled.")
 
 # %% [markdown]
 # People find this easy. Lake, Salakhutdinov and Tenenbaum (2015) collected the Omniglot characters
@@ -364,7 +365,7 @@ widgets.patch_explorer(model.backbone, images)
 # %% [markdown] tags=["answer"]
 # <details><summary>Check your prediction</summary>
 #
-# The probabilities seldom warn you. At the lowest temperature a single patch takes most or all of
+# The probabilities seldom warn you. At the lowest temperature a single patch takes much or all of
 # the heat, so the answer is very confident, right or wrong. At 0.1 it depends on the page. In some
 # episodes fewer than ten patches hold half of the heat, and in others it takes more than fifty,
 # over the five maps. At the highest temperature the heat covers every map, and no class gets as
@@ -468,21 +469,21 @@ exercises.patch_shares.check(patch_shares)
 # map is scaled to its own best patch.
 
 # %%
+description = (
+    "Examples of a temple, a flower and a face, and under each the same collage of four "
+    "pictures. The temple's heat lies on the temple, at the top left, the flower's on the "
+    "flower, at the bottom left, and the face's on the face, at the bottom right. "
+    "The lake, at the top right, stays cold."
+)
 if scamnet.model_on_disk("photos"):
     backbone = scamnet.load_model("photos").backbone
     names, examples, collage = sample_photographs(backbone.config.image_size)
     matches = scamnet.match(backbone, examples, collage)
     by_quarter = matches.shares.unflatten(2, (2, -1)).unflatten(1, (2, -1)).sum((2, 4))
     assert by_quarter.flatten(1).argmax(1).tolist() == [0, 2, 3]  # each finds its own quarter
-    display(plots.heat_maps(matches, names, rescale=True))
+    display(plots.heat_maps(matches, names, rescale=True).described(description))
 else:
     print("This is a stored figure. To compute it here, run: cscl data fetch photos")
-    description = (
-        "Examples of a temple, a flower and a face, and under each the same collage of four "
-        "pictures. The temple's heat lies on the temple, at the top left, the flower's on the "
-        "flower, at the bottom left, and the face's on the face, at the bottom right. "
-        "The lake, at the top right, stays cold."
-    )
     display(plots.stored_picture(PHOTO_MATCHES, description))
 
 # %% [markdown]

@@ -154,8 +154,8 @@ for shape in ("scattered", "blocks"):
     assert (blind[0] - (test.pixels / 255).mean(0)).abs().mean() < 0.05
 
 # %% [markdown]
-# How good are the redrawings when part of the image is visible? We compare the network with a guess
-# that ignores the visible patches and always draws the average image. That guess scores 100 below,
+# How good are the redrawings when part of the image is visible? We compare the network with the best
+# guess that ignores the visible patches. That guess scores 100 below,
 # and a perfect redrawing scores 0.
 
 # %%
@@ -300,8 +300,8 @@ assert answer.gather(1, target.argmax(1, keepdim=True)).mean() > 3 / 64
 
 # %% [markdown]
 # How can a student learn from a teacher that began as its own random copy? Even a random network
-# gives slightly similar outputs for similar images. Sharpening turns those faint preferences into
-# definite targets. To predict them from another view, the student has to find what the views share,
+# gives slightly similar outputs for similar images. Sharpening amplifies those faint preferences.
+# To predict them from another view, the student has to find what the views share,
 # and the teacher then inherits that. This is an intuition and no guarantee, as we are about to see.
 
 # %% [markdown]
@@ -374,8 +374,8 @@ plots.vital_signs(runs, distillation.PROTOTYPES, distillation.STEPS)
 # So each trick prevents one collapse and invites the other. Entropy tells the two apart, and
 # information detects both. `cscl pretrain` watches it for you.
 #
-# **Predict first.** The two collapses pull in opposite directions. With both tricks switched off,
-# will they cancel, and leave a healthy run? Would the entropy alone tell you?
+# **Predict first.** The two collapses pull in opposite directions. Switch both tricks off, and press
+# **Train**. Will they cancel? Would the entropy alone tell you?
 
 # %%
 widgets.collapse_experiment(train, first=with_both)
@@ -459,18 +459,18 @@ assert on_ink["iBOT"] > 0.1 + max(on_ink["Random weights"], on_ink["Pixel recons
 # pretrained without labels by a descendant of iBOT, on outside data.
 
 # %%
+description = (
+    "A temple, a flower and a face, with their patch tokens as colours and the class token's "
+    "attention. With random weights, each object has many colours and the attention is even. "
+    "After pretraining, the temple, the flower and the face each have a colour. The attention "
+    "is patchy, and strongest at the flower's centre and in the corners below the face."
+)
 if scamnet.model_on_disk("photos"):
     photos = scamnet.load_model("photos").backbone
     examples = sample_photographs(photos.config.image_size)[1]
-    display(plots.inside(inside.before_and_after(photos, examples)))
+    display(plots.inside(inside.before_and_after(photos, examples)).described(description))
 else:
     print("This is a stored figure. To compute it here, run: cscl data fetch photos")
-    description = (
-        "A temple, a flower and a face, with their patch tokens as colours and the class token's "
-        "attention. With random weights, each object has many colours and the attention is even. "
-        "After pretraining, the temple is blue, the flower red and the face green. The attention "
-        "is patchy, and strongest at the flower's centre and in the corners below the face."
-    )
     display(plots.stored_picture(PHOTO_INSIDE, description))
 
 # %% [markdown]

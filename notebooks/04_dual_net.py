@@ -159,7 +159,7 @@ assert (copied.neocortex == copied.hippocampus).all() and not frozen.neocortex.a
 
 # %%
 toy = averaging.track(learning_rate=0.3, decay=0.97)
-still, jump = toy.errors(200, 300), toy.errors(300, 330)
+still, jump = toy.errors(200, 300), toy.errors(300, 305)
 print(f"Error while the truth holds still: Hippocampus {still[0]:.2f}, Neocortex {still[1]:.2f}")
 print(f"Error just after the jump:         Hippocampus {jump[0]:.2f}, Neocortex {jump[1]:.2f}")
 assert still[1] < still[0] and jump[1] > jump[0]
@@ -408,7 +408,7 @@ assert pull["kl"] > 3 * pull["mse"]
 #
 # **Predict first.** Keep the KL loss. How will each network fare through the bad labels at a decay
 # of 0.999? At 0? Back at 0.97, with labels that are always good, does the Neocortex end any better
-# than the Hippocampus? Each run takes a few seconds. The bands cover the choice of validation
+# than the Hippocampus? Press **Train** for each run. The bands cover the choice of validation
 # episodes and not the luck of training, so change the seed before you believe a small difference.
 
 # %%

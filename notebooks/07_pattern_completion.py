@@ -217,7 +217,7 @@ assert (rows["Pseudo-inverse"] - pictures).abs().mean() < 0.001
 assert (rows["Hebbian"] != pictures).any(1).all()
 plots.ink_rows(
     {name: row.view(8, 1, 26, 26) for name, row in rows.items()}, "Recall under two learning rules"
-)
+).folded()
 
 # %% [markdown]
 # ### Exercise 2: the pseudo-inverse rule

@@ -302,8 +302,8 @@ plots.sleep_curves(nights)
 # %% [markdown]
 # Replay alone is not what protects old knowledge. Interleaving is.
 #
-# **Predict first.** Lower the learning rate until focused replay does no harm. Is the new class
-# still learnt by dawn? Then go back to interleaved replay at a rate of 0.03, with only one dream an
+# **Predict first.** Choose focused replay, and **Sleep** at lower rates until it does no harm. Is
+# the new class still learnt by dawn? Then go back to interleaved replay at a rate of 0.03, with only one dream an
 # item. Which suffers: the new class, the old ones, or both?
 
 # %%

@@ -107,7 +107,7 @@ exercises.either_trace.check(either_trace)
 # </details>
 
 # %% [markdown]
-# The intact and the lesioned groups slope in opposite directions.
+# With a memory's age, the intact and the lesioned scores slope in opposite directions.
 #
 # **Predict first.** You may set one of the two decays to zero. Which does more for an animal that
 # loses its hippocampus 56 days after learning: a hippocampal trace that never fades, or a
@@ -348,7 +348,7 @@ plots.score_bars(scores, "Long after learning, with regulated replay", measure="
 # unpredictable one it stops almost at once, and the memories vanish with the notebook, however long
 # we wait. Our rule treats all of one world's memories alike.
 #
-# The dashed curve below shows what a lesion leaves at each moment, so it is a retrograde gradient.
+# The curve *Notebook removed* shows what a lesion leaves at each moment, so it is a retrograde gradient.
 #
 # **Predict first.** Take the noisiest world, and switch to replay that never stops. By the end, how
 # much does that add to the memory score of a lesioned animal? And to that of an *intact* one?

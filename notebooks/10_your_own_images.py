@@ -120,14 +120,14 @@ scores["Before sleep, lesioned"] = score(subject.without_hippocampus())
 scores["After sleep, lesioned"] = score(subject.sleep().without_hippocampus())
 awake, early, late = (result.mean for result in scores.values())
 assert early == 0 and awake > 70 and late > awake - 5
-plots.score_bars(scores, "New drawings of twenty characters that were seen once")
+plots.score_bars(scores, "New drawings of twenty characters that were seen once").folded()
 
 # %% [markdown]
 # Before sleep, a new class exists only in the hippocampus, and the lesion takes it entirely. After
 # sleep it is in the neocortex. The hippocampus is empty, and the learner keeps no pixels.
 #
-# Probabilities must add up to 1, so they can only share a scribble out among the known names. "I
-# have not seen this" comes from another signal, **familiarity**: the cosine between the drawing's
+# Probabilities must add up to 1, so they can only share a scribble out among the known names.
+# Spotting a stranger needs another signal, **familiarity**: the cosine between the drawing's
 # features and the class that it is most like.
 
 # %%
@@ -286,12 +286,12 @@ widgets.days_experiment(learner.encoder, percepts, 60, first=plots.many_days(cur
 assert abs(live(aha.COSINE, rehearsal=0)[:, -1, 0].mean() - steady) < 3
 
 # %% [markdown]
-# ## 4. The data was hiding it
+# ## 4. Harder data
 #
 # The cosine neocortex is so steady that it is tempting to call the problem solved.
 #
-# To our encoder, different characters point in nearly unrelated directions. A step towards one
-# barely touches another, so there was little to interfere with. Let us try features that are alike,
+# To our encoder, different characters point in nearly unrelated directions.
+# Let us try features that are alike,
 # as they often are for faces or for species of one animal. We take the blurry 8 × 8 digits that
 # come with scikit-learn, and encode them with lesson 02's small transformer, which was never
 # trained on anything so coarse. Each day brings five examples of one digit, and then a sleep. The
@@ -334,7 +334,8 @@ print(f"The cosine neocortex: {by_steps} %. The nearest class mean: {by_means} %
 assert by_steps.mean < by_means.mean - 25
 
 # %% [markdown]
-# The steady neocortex has collapsed, on features that were good enough all along. The class mean
+# The steady neocortex has collapsed, on features that were good enough all along. Among characters
+# there had been little to interfere with: a step towards one barely touches another. The class mean
 # has one great virtue: it is a sum divided by a count, and **a sum is the same in any order**. So
 # the package's default neocortex keeps only sums. Besides each class's mean $m_k$, it adds up how
 # the replayed examples $x$ differ from their own class's mean:

@@ -51,6 +51,7 @@ def ab_ac(result: Forgetting | None = None, title: str = "") -> Picture:
             f"{shortened(title, 110) or 'Simulated'}: the first list {course(result.ab, 0, '%')}, "
             f"and the second {course(result.ac, 0, '%')}"
         )
+        said += [f"It passes half at trial {n}" for n in np.flatnonzero(result.ac.mean(1) > 50)[:1]]
     return figure.described(*said)
 
 

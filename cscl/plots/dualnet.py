@@ -1,6 +1,8 @@
 """A fast learner beside its moving average."""
 
+from bisect import bisect
 from collections.abc import Mapping
+from operator import lt
 from typing import Any
 
 from cscl.estimates import Estimate
@@ -46,13 +48,14 @@ def tracking(result: Tracking) -> Picture:
     hold([error], 0, 1)
     error.set_title(f"{len(result.hippocampus)} learners", fontsize=11)
     steps = len(result.truth)
-    fast, slow = result.errors(0, steps)
-    late_fast, late_slow = result.errors(steps - steps // 10, steps)
+    jump = int(abs(result.truth[1:] - result.truth[:-1]).argmax()) + 1
+    fast, slow = result.errors(steps - steps // 10, steps)
+    behind = sum(lt(*result.errors(step, step + 1)) for step in range(jump, steps))
     return figure.described(
         f"Curves of a fast learner and its moving average, chasing a weight for {steps} steps",
-        f"Over the whole run, the root mean square error is {number(fast, 3)} for the Hippocampus "
+        f"After a jump at step {jump}, the Neocortex's error is the larger for {behind} steps",
+        f"At the end, the root mean square error is {number(fast, 3)} for the Hippocampus "
         f"and {number(slow, 3)} for the Neocortex",
-        f"Over the last tenth it is {number(late_fast, 3)} and {number(late_slow, 3)}",
     )
 
 
@@ -112,5 +115,9 @@ def _accuracies(curves: LearningCurves) -> str:
     if not curves.neocortex:
         said = f"a single net {fast}"
     if stretch := curves.bad_stretch:
-        said += f" (bad labels in episodes {stretch.start} to {stretch.stop})"
+        said += f". Labels are bad in episodes {stretch.start} to {stretch.stop}"
+        nets = filter(None, (curves.hippocampus, curves.neocortex))
+        since = [means(net[bisect(curves.steps, stretch.start) :]) for net in nets]
+        if since[0]:
+            said += f", and from then the worst is {' and '.join(f'{min(x):.0f}%' for x in since)}"
     return said

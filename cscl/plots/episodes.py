@@ -86,11 +86,16 @@ def episode_grid(
         titled("A grid of images", heading),
         f"Each of {counted(ways, 'row')} is a class, with {counted(shots, 'example')} "
         f"and {counted(query.shape[1], 'query', 'queries')}",
-        "" if answers is None else _marks((answers == episode.targets).view(ways, -1)),
+        "" if answers is None else _marks(answers.view(ways, -1), episode.targets.view(ways, -1)),
     )
 
 
-def _marks(right: Tensor) -> str:
-    """`right` is (classes, queries)."""
-    rows = [f"{letter} {int(row.sum())}" for letter, row in zip(LETTERS, right, strict=False)]
-    return f"Right answers by row: {listing(rows, 10, ', ')}"
+def _marks(answers: Tensor, targets: Tensor) -> str:
+    """Both are (classes, queries)."""
+    right, wrong = (answers == targets).sum(1), answers[answers != targets].bincount()
+    rows = [f"{letter} {int(count)}" for letter, count in zip(LETTERS, right, strict=False)]
+    marks = f"Right answers by row: {listing(rows, 10, ', ')}."
+    if not len(wrong):
+        return marks
+    commonest = LETTERS[wrong.argmax()]
+    return f"{marks} Of {int(wrong.sum())} wrong ones, {int(wrong.max())} say {commonest}"

@@ -32,14 +32,21 @@ from cscl.plots.style import (
     show_image,
 )
 from cscl.plots.words import (
+    compared,
     correlation,
     counted,
-    ink_in,
     listing,
     number,
     shortened,
     titled,
 )
+
+REGIONS = {
+    "separator": "the dentate gyrus",
+    "retriever": "the input to CA3",
+    "completer": "CA3's recurrence",
+    "mapper": "CA1",
+}
 
 
 def morph_codes(morph: Percepts, pairs: Pairs, step: int) -> Picture:
@@ -109,6 +116,7 @@ def separation_curve(pairs: Pairs) -> Picture:
     ax.set(xlabel="Input similarity (cosine)", ylabel="Code overlap", ylim=(-0.03, 1.03))
     ax.set_title(f"{active} of {units:,} units fire", fontsize=11)
     key_below(ax)
+    scatter = pairs.overlap - expected_overlap(pairs.similarity, active / units)
     near = {level: (pairs.similarity - level).abs() <= 0.05 for level in (0.5, 0.7, 0.9)}
     said = [
         f"{number(pairs.overlap[chosen].mean())} at {level}"
@@ -119,6 +127,7 @@ def separation_curve(pairs: Pairs) -> Picture:
         f"A scatter plot of code overlap against input similarity, where {active} of {units:,} "
         "units fire",
         f"Mean overlap, by similarity: {listing(said)}" * bool(said),
+        f"On average a dot lies {number(scatter.abs().mean(), 3)} from the theory's curve",
     )
 
 
@@ -193,13 +202,16 @@ def circuit(
     for x, colour in ((3.2, NEOCORTEX), (5.05, HIPPOCAMPUS), (6.9, HIPPOCAMPUS)):
         arrow(page, [(x, 1.1), (x + 0.57, 1.1)], colour)
     plain(page.text(4.5, 0.15, verdict, ha="center", fontsize=11))
-    damage = "no lesion" if lesion == "none" else f"the {lesion} lesioned"
+    damage = "no lesion" if lesion == "none" else f"a lesion of {REGIONS[lesion]}"
+    redrawn = (
+        f"has {correlation(studied.ink[0], recall.image[0])}" if recall.image.any() else "is blank"
+    )
     return figure.described(
         f"A diagram of one character's way through AHA, with {damage}",
         f"CA3 recovers {int((code * recall.pattern[0] > 0.5).sum())} of the {code.sum():.0f} units "
         "in the stored code",
-        f"The drawing's correlation with the cue is {correlation(studied.ink[0], cue.ink[0])}, "
-        f"and with CA1's redrawing {correlation(studied.ink[0], recall.image[0])}",
+        f"The cue has a correlation of {correlation(studied.ink[0], cue.ink[0])} with the drawing, "
+        f"and CA1's redrawing {redrawn}",
         shortened(verdict, 110),
     )
 
@@ -223,7 +235,7 @@ def ink_rows(rows: Mapping[str, Tensor], heading: str = "") -> Picture:
     ax.set_xticks([])
     ax.spines[:].set(visible=True, color=GREY)
     plain(ax.set_title(heading, fontsize=11))
-    return figure.described(titled(f"Rows of {counted(count, 'character')}", heading), ink_in(rows))
+    return figure.described(titled(f"Rows of {counted(count, 'image')}", heading), compared(rows))
 
 
 def _features(page: Axes, box: Box, features: Tensor, title: str = "") -> None:

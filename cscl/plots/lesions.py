@@ -53,7 +53,7 @@ def gradient(model: TwoTraces, ages: Sequence[int]) -> Picture:
     days = [f"day {age}" for age in ages]
     intact, lesioned = (course(groups[name], 0, "%", days) for name in ("Intact", "Lesioned"))
     return figure.described(
-        f"Curves of a memory over {max(ages)} days, and of a lesion experiment",
+        f"Curves of a memory over {max(ages)} days, and of simulated animals' noisy scores",
         f"The hippocampal trace {course(h)}, and the neocortical one {course(c)}",
         f"From the newest memory to the oldest, the intact score {intact}, "
         f"and the lesioned score {lesioned}",

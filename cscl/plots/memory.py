@@ -67,8 +67,10 @@ def one_map(tokens: Regulation, points: Regulation, method: str) -> Picture:
         fontsize=11,
     )
     return figure.described(
-        f"Two {method} maps of the tokens of {tokens.before.shape[1]} classes, before and after "
+        f"Two {method} maps of points with {tokens.before.shape[1]} labels, before and after "
         "regulation",
+        f"A label's cloud is {_elongation(points.before)} times as long as wide before, "
+        f"and {_elongation(points.after)} after",
         f"The share of variance left is {number(points.variance_left())} on the map, "
         f"and {number(tokens.variance_left())} in the full space",
     )
@@ -117,6 +119,12 @@ def real_distances(tasks: Mapping[str, Regulation]) -> Picture:
         f"Share of variance left: {_variances(tasks)}",
         "Theory gives a third for any noise",
     )
+
+
+def _elongation(points: Tensor) -> str:
+    """Of the median class, for points (draws, classes, 2)."""
+    long, wide = np.linalg.svd((points - points.mean(0)).transpose(0, 1), compute_uv=False).T
+    return number(np.median(long / wide.clip(1e-9)), 1) if wide.max() > 1e-6 else "many"
 
 
 def _variances(tasks: Mapping[str, Regulation]) -> str:

@@ -26,6 +26,8 @@ from cscl.plots.style import (
 from cscl.plots.words import (
     correlation,
     counted,
+    hottest,
+    likeness_among,
     number,
     shortened,
     titled,
@@ -48,13 +50,17 @@ def filled_in(
         under = hidden.expand_as(images)
         if under.any():
             likeness = correlation(filled[under], images[under])
-            outcome = f"Under the masks, the redrawing's correlation with the truth is {likeness}"
+            outcome = (
+                f"Under the masks, the redrawing's correlation with the truth is {likeness}. "
+                f"The redrawn images have {likeness_among(filled)} with one another, "
+                f"and are darkest at the {hottest(-filled.mean((0, 1)))}"
+            )
     side = 7.9 / len(images)
     figure, page = canvas(9, (side + 0.05) * len(rows) + 0.4)
     _strips(page, 1, side, rows, title)
     return figure.described(
         titled(counted(len(images), "masked image"), title),
-        f"On average, {masks.sum() / len(masks):.1f} of {masks[0].numel()} patches are covered",
+        "" if title else f"On average, {masks.sum() / len(masks):.1f} patches are covered",
         outcome,
     )
 
@@ -80,8 +86,8 @@ def inside(networks: Mapping[str, Inside]) -> Picture:
         left = 1.1 + column * (count * side + 0.15)
         _strips(page, left, side, rows, name, labelled=column == 0)
     said = [
-        f"{shortened(name)}: neighbouring patches' colours have correlation "
-        f"{correlation(seen.colours[..., 1:], seen.colours[..., :-1])}, and the most attended "
+        f"{shortened(name)}: a patch's place explains {_explained(seen.colours, (0,))} of its "
+        f"colour, and its image {_explained(seen.colours, (2, 3))}. The most attended "
         f"patch gets {number(100 * seen.attention.amax((1, 2)).mean(), 1, '%')}"
         for name, seen in networks.items()
     ]
@@ -89,6 +95,12 @@ def inside(networks: Mapping[str, Inside]) -> Picture:
         f"{counted(count, 'image')}, with patch tokens as colours and the class token's attention",
         *said,
     )
+
+
+def _explained(colours: Tensor, over: tuple[int, ...]) -> str:
+    """The share of the variance of colours (B, 3, G, G) that is left by averaging `over` axes."""
+    colours = colours - colours.mean((0, 2, 3), keepdim=True)
+    return number(100 * colours.mean(over).square().mean() / colours.square().mean(), 0, "%")
 
 
 def distillation_step(

@@ -1,7 +1,6 @@
 """Accuracies with their 95% intervals, as bars or as curves."""
 
 from collections.abc import Mapping, Sequence
-from statistics import fmean
 
 import numpy as np
 
@@ -144,8 +143,7 @@ def score_curves(
     places = [f"{value:g}" if isinstance(value, float) else shortened(value) for value in x]
     digits = 1 if "%" in measure else 2
     said = [
-        f"“{shortened(name)}” {course(means(scores), digits, at=places)} "
-        f"(mean {number(fmean(means(scores)), digits)})"
+        f"“{shortened(name)}” {_read_out(means(scores), places, digits)}"
         for name, scores in curves.items()
     ]
     return figure.described(
@@ -154,6 +152,14 @@ def score_curves(
         listing(said, len(CLASS_COLOURS)),
         f"Chance is {chance:g}" if chance else "",
     )
+
+
+def _read_out(values: Sequence[float], places: Sequence[str], digits: int) -> str:
+    """Every point of a short curve, or the course of a long one."""
+    if len(values) > 9:
+        return course(values, digits, at=places)
+    pairs = zip(values, places, strict=True)
+    return "is " + ", ".join(f"{number(value, digits)} at {place}" for value, place in pairs)
 
 
 def _ranked(scores: Mapping[str, Estimate], most: int = 8) -> str:

@@ -89,7 +89,11 @@ def table_one(
         f"{shortened(name)}: {_stages(result)}"
         for name, result in {**results, "Published": published}.items()
     ]
-    return figure.described("Bars of accuracy in percent, on a new class and on all classes", *said)
+    return figure.described(
+        "Bars of accuracy in percent, on a new class and on all classes",
+        *said,
+        "That the published baseline is fine-tuning is our inference",
+    )
 
 
 def _stages(result: Mapping[str, Any]) -> str:
@@ -97,8 +101,8 @@ def _stages(result: Mapping[str, Any]) -> str:
     return listing(
         f"{ROWS[row].splitlines()[0].lower()}, "
         + ", ".join(
-            f"{v} {number(result[row][k], 0)}" for k, v in columns.items() if k in result[row]
+            f"{v} {number(result[row][k], 1)}" for k, v in columns.items() if k in result[row]
         )
-        for row in ("fine_tuned", "short_term", "long_term")
+        for row in ROWS
         if row in result
     )

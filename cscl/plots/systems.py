@@ -15,7 +15,7 @@ from cscl.plots.style import (
     canvas,
 )
 from cscl.plots.words import (
-    ink_in,
+    compared,
 )
 
 
@@ -33,7 +33,7 @@ def overview(shown: Mapping[str, Tensor], produced: Mapping[str, Tensor]) -> Pic
             page.imshow(image, shades, vmin=0, vmax=1, extent=extent, interpolation="bicubic")
     return figure.described(
         "A brain, with a slow neocortex and a fast hippocampus, beside rows of characters",
-        ink_in({**shown, **produced}),
+        compared({**shown, **produced}),
     )
 
 

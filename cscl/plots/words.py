@@ -58,11 +58,11 @@ def course(values: ArrayLike, digits: int = 2, unit: str = "", at: Sequence[str]
     known = np.flatnonzero(np.isfinite(curve))
     if not len(known):
         return "has no values"
-    curve = curve[known].round(digits)
+    curve = curve[known]
     first, last = number(curve[0], digits, unit), number(curve[-1], digits, unit)
     if len(curve) == 1:
         return f"is {first}"
-    slight = 0.1 * np.ptp(curve)  # a smaller turn is only a wobble
+    slight = max(0.1 * np.ptp(curve), 10.0**-digits)  # a smaller turn is only a wobble
     turns = [
         f"a {turn} of {number(curve[place], digits, unit)}"
         + (f" at {at[known[place]]}" if at else "")
@@ -90,12 +90,19 @@ def correlation(first: Tensor, second: Tensor) -> str:
     return number(x @ y / (x.norm() * y.norm()))
 
 
-def ink_in(rows: Mapping[str, Tensor]) -> str:
-    """How much ink each row of characters has, and how like the first row the others are."""
+def likeness_among(images: Tensor) -> str:
+    """The correlation of each picture with the next: 1 if they are all the same."""
+    return correlation(images[1:], images[:-1])
+
+
+def compared(rows: Mapping[str, Tensor]) -> str:
+    """How alike the images of each row are, and how like those of the first row."""
     first = next(iter(rows.values()))
     return listing(
-        f"{shortened(name)}: {number(100 * ink.float().mean(), 1, '%')} ink"
-        + (f", correlation {correlation(ink, first)} with the first row" if place else "")
+        f"{shortened(name)}: correlation {likeness_among(ink)} with one another"
+        + (f", {correlation(ink, first)} with the first row" if place else "")
+        if ink.any()
+        else f"{shortened(name)}: blank"
         for place, (name, ink) in enumerate(rows.items())
     )
 

@@ -158,6 +158,7 @@ class Experiment(Panel):
         self._shown = first, "The lesson's own run"  # and then the settings that made it
         self._has_drawn = False  # the latest run has
         self.screen.show(first.png(), first.description)
+        self.screen.message = f"Until you press {verb}, the picture is of the lesson's own run."
         self.button.on_click(lambda _: self.start())
         self.stop_button.on_click(lambda _: self.stop())
 

@@ -45,13 +45,14 @@ def test_every_plot_describes_its_picture(name):
         ([math.nan, 9, 4], "falls from 9 to 4"),
         ([[4, 6], [0, 2], [5, 5]], "goes from 5 to 5, with a dip of 1 at noon"),
         ([-0.1, 0.2], "stays at 0"),
+        ([9, 1.4, 1.2, 5], "goes from 9 to 5, with a dip of 1 at dusk"),
         ([3], "is 3"),
         ([math.nan], "has no values"),
         ([], "has no values"),
     ],
 )
 def test_the_course_of_a_curve(values, said):
-    assert words.course(values, 0, at=["dawn", "noon", "dusk"]) == said
+    assert words.course(values, 0, at=["dawn", "noon", "dusk", "night"]) == said
 
 
 def test_bars_are_read_out_and_a_thousand_are_summed_up():
@@ -66,7 +67,9 @@ def test_bars_are_read_out_and_a_thousand_are_summed_up():
 def test_curves_of_scores():
     scores = [Estimate(value, 1) for value in (20, 80, 50)]
     figure = plots.score_curves([0.1, 0.2, 0.4], {"Mine": scores}, "Load", "")
-    says(figure, "from 0.1 to 0.4", "goes from 20.0 to 50.0, with a peak of 80.0 at 0.2")
+    says(figure, "from 0.1 to 0.4", "is 20.0 at 0.1, 80.0 at 0.2, 50.0 at 0.4")
+    dipped = LearningCurves(range(1, 2), [0, 1, 2], scores, scores[::-1])
+    says(plots.learning({"Run": dipped}), "episodes 1 to 2, and from then the worst is 50% and 20%")
     run = LearningCurves(range(0), [0, 1, 2], scores, scores[:1] * 3)
     says(plots.learning({"Run": run}), "Hippocampus goes from 20% to 50%", "Neocortex stays at 20%")
     says(plots.learning({"Run": LearningCurves(range(0), [0], scores[:1])}), "single net is 20%")
@@ -76,6 +79,7 @@ def test_forgetting_and_sleep():
     falling, rising = np.array([[90.0, 70], [10, 30]]), np.array([[0.0, 10], [50, 70]])
     figure = plots.ab_ac(Forgetting(falling, rising, 0))
     says(figure, "the first list falls from 80% to 20%, and the second rises from 5% to 60%")
+    says(figure, "passes half at trial 1")
     curves = np.stack([falling.T, rising.T], 2)
     says(plots.sleep_curves({"A": curves}), "score falls from 80% to 20%", "class's rises from 5%")
     says(plots.many_days({"A": curves}), "1 night.", "falls from 80% to 20%", "ends at 60%")
@@ -97,6 +101,7 @@ def test_errors_are_counted_by_row(glyphs):
     answers = episode.targets.clone()
     answers[6] = 0
     says(plots.episode_grid(glyphs, episode, answers), "1 example and 4 queries", "A 4, B 3, C 4")
+    says(plots.episode_grid(glyphs, episode, 0 * answers + 2), "Of 8 wrong ones, 8 say C")
 
 
 def test_heat_maps_say_where_the_likeliest_class_matches():
@@ -110,11 +115,11 @@ def test_heat_maps_say_where_the_likeliest_class_matches():
 def test_pictures_are_compared_with_the_truth():
     ink = torch.eye(4).expand(2, 1, 4, 4)
     figure = plots.ink_rows({"Stored": ink, "Negative": 1 - ink, "Blank": 0 * ink})
-    says(figure, "Stored: 25.0% ink", "75.0% ink, correlation -1.00", "correlation undefined")
+    says(figure, "Stored: correlation 1.00 with one", "-1.00 with the first row", "Blank: blank")
     masks = torch.tensor([[True, False], [False, False]]).expand(2, 2, 2)
     redrawn = 1 - ink
     redrawn[..., :2, :2] = ink[..., :2, :2]
-    says(plots.filled_in(ink, masks, redrawn), "1.0 of 4 patches", "with the truth is 1.00")
+    says(plots.filled_in(ink, masks, redrawn), "1.0 patches", "with the truth is 1.00")
 
 
 def test_separation_and_completion():
