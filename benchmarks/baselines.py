@@ -31,11 +31,9 @@ def dense_logits(support: Tensor, query: Tensor, temperature: float) -> Tensor:
 
 
 def plain_vit(backbone: Backbone) -> nn.Module:
-    """The same weights, with torch's own linear layers and an explicit attention matrix."""
+    """The same weights, with an explicit attention matrix."""
     vit = copy.deepcopy(backbone.vit)
     for module in vit.modules():
-        if isinstance(module, nn.Linear):
-            module.__class__ = nn.Linear
         if hasattr(module, "fused_attn"):
             module.fused_attn = False
     return vit

@@ -13,7 +13,6 @@ from cscl.data.colour import grey
 from cscl.data.images import to_unit_range
 from cscl.devices import precision, send
 from cscl.errors import CsclError
-from cscl.scamnet.products import quicken
 
 VIT_FAMILIES = ("vision_transformer", "deit", "eva")  # timm modules
 STEM_STRIDE = 8
@@ -194,7 +193,6 @@ def _create_vit(config: BackboneConfig, weights: Path | None, drop_path: float) 
     vit.fc_norm = nn.Identity()  # part of timm's classifier, which is never used
     if tiny:
         vit.patch_embed.proj = _stem(len(config.mean), tiny.width)
-    quicken(vit)
     return vit
 
 

@@ -1,7 +1,5 @@
 """Controls wired to a computation and a plot. Each takes all that it needs, and shares nothing."""
 
-import gc
-
 from cscl.widgets.classics import (
     development_explorer,
     forgetting_explorer,
@@ -31,10 +29,6 @@ from cscl.widgets.pretraining import (
 )
 from cscl.widgets.sleep import dream_gallery, sleep_experiment
 from cscl.widgets.teaching import teaching_pad
-
-# Drawing sets off Python's garbage collector, which would otherwise stall a slider for a third of a
-# second to search the objects that importing torch and timm made.
-gc.freeze()
 
 __all__ = [
     "algorithm_stepper",

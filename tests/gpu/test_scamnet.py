@@ -12,7 +12,7 @@ from torch.testing import assert_close
 from cscl import FewShotClassifier, scamnet
 from cscl.data import Task, open_catalogue
 from cscl.data.glyphs import draw_glyph
-from cscl.scamnet import Backbone, DualNetConfig, Trainer, matching, patch_logits
+from cscl.scamnet import Backbone, DualNetConfig, Trainer, patch_logits, tiles
 from cscl.scamnet.pretraining import Pretrainer
 
 LEARNERS = {
@@ -24,10 +24,11 @@ LEARNERS = {
 }
 
 
-@pytest.mark.parametrize("tile", [2**12, 2**25])
+@pytest.mark.parametrize("tile", [1, 2**12, 2**25])
 @pytest.mark.parametrize(("temperature", "masked"), [(0.05, False), (0.001, False), (0.05, True)])
 def test_patch_logits_match_the_equation(device, monkeypatch, tile, temperature, masked):
-    monkeypatch.setattr(matching, "ACCELERATOR_TILE", tile)
+    monkeypatch.setattr(tiles, "ACCELERATOR_TILE", tile)
+    monkeypatch.setattr(tiles, "FEW", tiles.FEW if tile == 1 else 0)  # 1: plain, unless masked
     exact = random(3, 2, 16, 384).requires_grad_(), random(6, 16, 384, seed=1).requires_grad_()
     ours = [x.detach().float().to(device).requires_grad_() for x in exact]
     wanted = dense_logits(*exact, temperature, self_mask(3, 2, 16) if masked else None)

@@ -3,11 +3,12 @@ import torch
 from helpers import dense_cosines, dense_logits, random, self_mask
 from hypothesis import given
 from hypothesis import strategies as st
+from torch.backends import mkldnn
 from torch.testing import assert_close
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from cscl.errors import CsclError
-from cscl.scamnet import matching, patch_logits
+from cscl.scamnet import matching, patch_evidence, patch_logits, tiles
 from cscl.scamnet.reweighting import reweighted_logits, token_weights
 
 TEMPERATURES = [0.001, 0.005, 1 / 61, 1 / 60, 0.051, 0.3, 1.0]
@@ -19,10 +20,29 @@ def value_and_gradients(function, *inputs):
     return value, *torch.autograd.grad(value, inputs, random(*value.shape, seed=9).to(value.dtype))
 
 
+ROUTES = {
+    "plain": {},
+    "one tile": {"FEW": 0},
+    "every tile kept": {"FEW": 0, "CPU_TILE": 1},
+    "some tiles kept": {"FEW": 0, "CPU_TILE": 500, "KEPT": 900},
+    "no tile kept": {"FEW": 0, "CPU_TILE": 500, "KEPT": 0},
+    "convolution": {
+        "FEW": 0,
+        "CPU_TILE": 2000,
+        "LEAST_WORK": 0,
+        "WIDE_VECTORS": mkldnn.is_available(),
+    },
+}
+
+
+@pytest.fixture(params=ROUTES)
+def route(request, monkeypatch):
+    for name, value in ROUTES[request.param].items():
+        monkeypatch.setattr(tiles, name, value)
+
+
 @pytest.mark.parametrize("temperature", TEMPERATURES)
-@pytest.mark.parametrize("tile", [1, 500, 2**19])
-def test_float64_values_and_gradients_match_the_equation(temperature, tile, monkeypatch):
-    monkeypatch.setattr(matching, "CPU_TILE", tile)
+def test_float64_values_and_gradients_match_the_equation(temperature, route):
     support, query = random(3, 2, 7, 16), random(5, 9, 16, seed=1)
     ours = value_and_gradients(lambda s, q: patch_logits(s, q, temperature), support, query)
     reference = value_and_gradients(lambda s, q: dense_logits(s, q, temperature), support, query)
@@ -31,7 +51,7 @@ def test_float64_values_and_gradients_match_the_equation(temperature, tile, monk
 
 @pytest.mark.parametrize("temperature", TEMPERATURES)
 @pytest.mark.parametrize("pull", [0, 30, -30], ids=["random", "aligned", "opposed"])
-def test_float32_neither_overflows_nor_underflows(temperature, pull):
+def test_float32_neither_overflows_nor_underflows(temperature, pull, route):
     support, query = random(3, 2, 20, 16) + abs(pull), random(5, 20, 16, seed=1) + pull
     ours = value_and_gradients(
         lambda s, q: patch_logits(s, q, temperature), support.float(), query.float()
@@ -41,21 +61,39 @@ def test_float32_neither_overflows_nor_underflows(temperature, pull):
         assert (got - wanted).norm() < 1e-3 * wanted.norm()
 
 
-@given(*[st.integers(1, 6)] * 4, st.integers(1, 300), st.floats(0.001, 1))
-def test_any_shape_and_tiling(ways, shots, patches, queries, tile, temperature):
+@given(*[st.integers(1, 6)] * 4, st.integers(1, 300), st.integers(0, 999), st.floats(0.001, 1))
+def test_any_shape_and_tiling(ways, shots, patches, queries, tile, kept, temperature):
     support, query = random(ways, shots, patches, 4), random(queries, patches, 4, seed=1)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(matching, "CPU_TILE", tile)
-        assert_close(
-            patch_logits(support, query, temperature), dense_logits(support, query, temperature)
-        )
+        for name, value in {"FEW": 0, "CPU_TILE": tile, "KEPT": kept}.items():
+            patch.setattr(tiles, name, value)
+        ours = value_and_gradients(lambda s, q: patch_evidence(s, q, temperature), support, query)
+    plain = value_and_gradients(
+        lambda s, q: matching.plain_evidence(s, q, temperature), support, query
+    )
+    assert_close(ours, plain)
 
 
-@pytest.mark.parametrize("shots", [1, 3])
+def test_only_small_inputs_run_the_plain_equations(monkeypatch):
+    monkeypatch.setattr(matching, "plain_evidence", lambda *_: None)
+    assert patch_evidence(random(5, 1, 9, 8), random(5, 9, 8), 0.1) is None
+    assert patch_evidence(random(5, 1, 36, 8), random(75, 36, 8), 0.1).shape == (75, 5, 1, 36)
+
+
+def test_a_token_of_zeros_has_a_cosine_of_zero(route):
+    logits = patch_logits(torch.zeros(2, 1, 3, 4), torch.zeros(5, 3, 4), 0.1)
+    assert_close(logits, torch.full((5, 2), 9.0).log())
+
+
+def test_backward_can_run_twice(route):
+    inputs = random(3, 2, 7, 16).requires_grad_(), random(5, 9, 16, seed=1).requires_grad_()
+    loss = patch_logits(*inputs, 0.1).square().sum()
+    assert_close(*(torch.autograd.grad(loss, inputs, retain_graph=True) for _ in range(2)))
+
+
+@pytest.mark.parametrize("shots", [1, 2, 3])
 @pytest.mark.parametrize("temperature", [0.001, 0.1, 1.0])
-@pytest.mark.parametrize("tile", [1, 700, 2**19])
-def test_block_diagonal_mask(shots, temperature, tile, monkeypatch):
-    monkeypatch.setattr(matching, "CPU_TILE", tile)
+def test_block_diagonal_mask(shots, temperature, route):
     support, hidden = random(4, shots, 8, 6), self_mask(4, shots, 8)
     ours = value_and_gradients(
         lambda s: patch_logits(s, s.flatten(0, 1), temperature, mask_self=True), support
@@ -77,7 +115,8 @@ class LargestTensor(TorchDispatchMode):
 
 
 @pytest.mark.parametrize("temperature", [0.001, 0.05])
-def test_the_whole_matrix_is_never_made_or_kept(temperature):
+def test_the_whole_matrix_is_never_made_or_kept(temperature, monkeypatch):
+    monkeypatch.setattr(tiles, "KEPT", 2**21)
     support = random(5, 2, 196, 8).float().requires_grad_()
     query = random(60, 196, 8).float().requires_grad_()
     whole, saved = 10 * 196 * 60 * 196, []
@@ -87,14 +126,45 @@ def test_the_whole_matrix_is_never_made_or_kept(temperature):
     with LargestTensor() as watch, keep:
         patch_logits(support, query, temperature).sum().backward()
     assert 196 * 196 <= watch.largest < whole / 20
-    assert sum(saved) < whole / 20
+    assert 2**20 < sum(saved) < 2**21 + whole / 20
 
 
-def test_half_precision_tokens_are_matched_in_float32():
-    support, query = random(2, 1, 5, 8).bfloat16(), random(3, 5, 8, seed=1).bfloat16()
-    with torch.autocast("cpu", torch.bfloat16):
-        logits = patch_logits(support, query, 0.02)
-    assert_close(logits, dense_logits(support.double(), query.double(), 0.02).float())
+@pytest.mark.parametrize(("kept", "products"), [(0, 16), (200, 14), (400, 12)])
+def test_a_kept_tile_is_not_made_twice(monkeypatch, kept, products):
+    made = []
+    for name, value in {"FEW": 0, "CPU_TILE": 100, "KEPT": kept}.items():  # four tiles
+        monkeypatch.setattr(tiles, name, value)
+    monkeypatch.setattr(tiles, "product", lambda left, right: made.append(1) or left @ right)
+    value_and_gradients(lambda s, q: patch_logits(s, q, 0.1), random(2, 1, 10, 4), random(2, 10, 4))
+    assert len(made) == products
+
+
+@pytest.mark.parametrize("autocast", [False, True])
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16, torch.float32])
+@pytest.mark.parametrize("temperature", [0.001, 0.02])
+def test_tokens_are_never_matched_in_half_precision(autocast, dtype, temperature, route):
+    tokens = random(2, 1, 5, 8).to(dtype), random(3, 5, 8, seed=1).to(dtype)
+    with torch.autocast("cpu", torch.bfloat16, autocast):
+        logits, *ours = value_and_gradients(lambda *x: patch_logits(*x, temperature), *tokens)
+    exact = (x.double() for x in tokens)
+    wanted, *gradients = value_and_gradients(lambda *x: dense_logits(*x, temperature), *exact)
+    assert_close(logits, wanted.float())
+    for got, reference in zip(ours, gradients, strict=True):
+        assert (got - reference).norm() < 0.01 * reference.norm()
+
+
+def test_tokens_of_two_precisions_are_matched_in_the_higher():
+    support, query = random(2, 1, 5, 8).float(), random(3, 5, 8, seed=1)
+    assert_close(patch_logits(support, query, 0.1), dense_logits(support.double(), query, 0.1))
+
+
+@pytest.mark.parametrize("bounded", [False, True])
+def test_tensor_cores_leave_the_users_setting_as_it_was(bounded):
+    before = torch.backends.cuda.matmul.fp32_precision
+    with pytest.raises(KeyboardInterrupt), tiles._arithmetic(torch.device("cuda"), bounded):
+        assert (torch.backends.cuda.matmul.fp32_precision == "tf32") == bounded
+        raise KeyboardInterrupt
+    assert torch.backends.cuda.matmul.fp32_precision == before != "tf32"
 
 
 @pytest.mark.parametrize(
@@ -131,7 +201,7 @@ def test_reweighting_matches_sgd_on_the_dense_matrix(shots):
     ours = token_weights(support, temperature)
     assert weights.abs().max() > 0.01
     assert_close(ours, weights.detach())
-    evidence = matching.patch_evidence(support, query, temperature)
+    evidence = patch_evidence(support, query, temperature)
     assert_close(
         reweighted_logits(evidence, ours, temperature), logits(dense_cosines(support, query))
     )

@@ -12,10 +12,11 @@ Shapes: B images, V views of which the first 2 are global, M patches, K prototyp
 
 import copy
 from dataclasses import dataclass
+from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import normalize
+from torch.nn.functional import linear, normalize
 from torch.special import entr
 
 from cscl.devices import precision, send
@@ -24,7 +25,6 @@ from cscl.scamnet.dualnet import update_moving_average
 from cscl.scamnet.pretraining.masking import Masked
 from cscl.scamnet.pretraining.views import GLOBAL_VIEWS, Views
 from cscl.scamnet.pretraining.vitals import mean_direction
-from cscl.scamnet.products import Linear, products
 
 
 @dataclass(frozen=True)
@@ -63,8 +63,8 @@ class Head(nn.Module):
 
     def __init__(self, width: int, config: IBotConfig) -> None:
         super().__init__()
-        hidden = config.hidden
-        layers = (Linear(width, hidden), Linear(hidden, hidden), Linear(hidden, config.bottleneck))
+        widths = width, config.hidden, config.hidden, config.bottleneck
+        layers = [nn.Linear(*pair) for pair in pairwise(widths)]
         for layer in layers:
             nn.init.trunc_normal_(layer.weight, std=config.initial_deviation)
             nn.init.zeros_(layer.bias)
@@ -83,7 +83,7 @@ class Head(nn.Module):
         return normalize(projected.float(), dim=-1)
 
     def logits(self, projected: Tensor) -> Tensor:
-        return products(projected, self.gain * normalize(self.prototypes, dim=-1))
+        return linear(projected, self.gain * normalize(self.prototypes, dim=-1))
 
 
 class IBot(nn.Module):
