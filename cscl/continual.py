@@ -64,9 +64,11 @@ class ViTEncoder(Encoder):
 
 def load_any_encoder(name: str | Path) -> Encoder:
     """One of AHA's encoders, or any model that `cscl.scamnet.load_model` knows."""
+    if name in SHIPPED:
+        return aha.load_encoder(name)
     path, named = Path(name).expanduser(), name in loading.SHIPPED or loading.on_hub(name)
     is_ahas = (path / "encoder.safetensors").exists() or kind_of(path) == ENCODER_FILE
-    if name in SHIPPED or (is_ahas and not named):
+    if is_ahas and not named:
         return aha.load_encoder(name)
     if not (named or path.exists()):
         raise CsclError(

@@ -6,6 +6,9 @@ import sys
 from pathlib import Path
 
 import pytest
+import timm
+
+from cscl.data.fetch import PHOTOS
 
 PACKAGE = Path(__file__).parents[1] / "cscl"
 BASE = {"assets", "devices", "distributed", "errors", "estimates", "files", "progress"}
@@ -59,5 +62,31 @@ def test_imports_run_one_way():
     ],
 )
 def test_what_runs_without_a_library(code, absent):
+    run_without(absent, code)
+
+
+def run_without(absent, code):
     block = f"import sys; sys.modules.update(dict.fromkeys({absent}))"
-    subprocess.run([sys.executable, "-c", f"{block}\n{code}"], check=True, cwd=PACKAGE.parent)
+    command = [sys.executable, "-c", f"{block}\n{code}"]
+    return subprocess.check_output(command, cwd=PACKAGE.parent, text=True)
+
+
+def test_listing_data_needs_no_torch(data_root):
+    (data_root / "omniglot" / "Greek").mkdir(parents=True)
+    (data_root / "omniglot" / "Greek" / "a.png").touch()
+    code = "import cscl.cli; cscl.cli.app(['data', 'list'])"
+    assert "lacks the train classes" in run_without(["torch", "timm"], code)
+
+
+def test_only_a_vit_needs_timm():
+    code = """
+import cscl.classics, cscl.exercises, cscl.plots, cscl.widgets
+from cscl.data.glyphs import draw_glyph
+drawings = [draw_glyph(0, character, 0) for character in range(2)]
+print(cscl.ContinualLearner("characters").fit(drawings, ["a", "b"]).predict(drawings))
+"""
+    assert run_without(["timm"], code) == "['a', 'b']\n"
+
+
+def test_photos_is_listed_from_where_it_is_loaded():
+    assert timm.get_pretrained_cfg(PHOTOS).hf_hub_id == f"timm/{PHOTOS}"

@@ -1,5 +1,6 @@
 """`cscl data fetch` and `cscl data list`."""
 
+import gc
 from typing import Annotated
 
 import typer
@@ -42,18 +43,20 @@ def fetch(
 
 
 @app.command("list")
-def list_data(json: Json = False) -> None:
+def list_data(context: typer.Context, json: Json = False) -> None:
     """Show which data sets and models are on disk, and where."""
     from cscl.data.benchmarks import BENCHMARKS, find_copies, locate
-    from cscl.scamnet import model_on_disk
+    from cscl.data.fetch import PHOTOS, find_weights
 
+    gc.disable()  # or half of the time goes on searching the lists of files for garbage
+    context.call_on_close(gc.enable)
     found, problems = dict.fromkeys(BENCHMARKS), {}
     for name in [name for name in BENCHMARKS if any(find_copies(name))]:
         try:
             found[name] = locate(name)
         except CsclError as error:  # one bad copy should not hide the others
             problems[name] = str(error)
-    found["photos"] = model_on_disk("photos")
+    found["photos"] = find_weights(f"timm/{PHOTOS}")
     places = {"glyphs": "built in"} | {name: path and str(path) for name, path in found.items()}
     if json:
         print_json(places)

@@ -1,9 +1,16 @@
-"""Images, named data sets and their splits, built-in glyphs, and episodes."""
+"""Images, named data sets and their splits, built-in glyphs, and episodes.
 
-from cscl.data.catalogue import DATASETS, Catalogue, lesson_dataset, open_catalogue
-from cscl.data.episodes import Episode, Episodes, Task
-from cscl.data.images import read_image, to_pixels
-from cscl.data.imageset import ImageSet, decode, load_images
+The names below are imported on first use, so that finding data on disk does not wait for torch.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from cscl.data.catalogue import DATASETS, Catalogue, lesson_dataset, open_catalogue
+    from cscl.data.episodes import Episode, Episodes, Task
+    from cscl.data.images import read_image, to_pixels
+    from cscl.data.imageset import ImageSet, decode, load_images
 
 __all__ = [
     "DATASETS",
@@ -19,3 +26,14 @@ __all__ = [
     "read_image",
     "to_pixels",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    for part in ("catalogue", "episodes", "images", "imageset") if name in __all__ else ():
+        if hasattr(module := import_module(f"cscl.data.{part}"), name):
+            return getattr(module, name)
+    raise AttributeError(f"module 'cscl.data' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -14,6 +14,7 @@ from cscl.data.sources import Entry, is_image, list_files
 from cscl.errors import CsclError, listing
 
 SPLITS = ("train", "val", "test")
+LAKE_FILE = "all_runs.zip"
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,11 @@ def find_copies(dataset: str) -> Iterator[Path]:
                 readable = path.is_dir() or path.name.lower().endswith((".zip", "binary.tar.gz"))
                 if readable and plain(path.name).startswith(start):
                     yield path
+
+
+def find_lake_runs() -> Path | None:
+    files = (path / LAKE_FILE for path in find_copies("omniglot"))
+    return next(filter(Path.is_file, files), None)
 
 
 def list_split(dataset: str, split: str) -> tuple[Path, dict[str, list[Entry]]]:

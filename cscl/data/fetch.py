@@ -6,8 +6,7 @@ from pathlib import Path
 import huggingface_hub
 import pooch
 
-from cscl.data.benchmarks import on_disk
-from cscl.data.lake import LAKE_FILE, find_lake_runs
+from cscl.data.benchmarks import LAKE_FILE, find_lake_runs, on_disk
 from cscl.data.locations import data_folders, download_folder, require_online
 from cscl.errors import CsclError
 from cscl.files import apply_umask
@@ -48,6 +47,7 @@ DOWNLOADS = {
     "cifar-fs": (CIFAR,),
     "fc100": (CIFAR,),
 }
+PHOTOS = "vit_small_patch14_dinov2.lvd142m"  # timm's name for the model "photos"
 WEIGHTS_FILE = "model.safetensors"
 
 

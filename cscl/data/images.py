@@ -21,10 +21,6 @@ register_heif_opener()
 # Grey TIFFs of 64-bit floats, NumPy's default, which Pillow can decode but does not list.
 TiffImagePlugin.OPEN_INFO.setdefault((b"II", 1, (3,), 1, (64,), ()), ("F", "F;64F"))
 
-IMAGE_SUFFIXES = frozenset(
-    {".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".avif"}
-    | {".heic", ".heif", ".pbm", ".pgm", ".ppm"}
-)
 # Pillow picks a decoder by content. Naming them keeps out those that start other programs.
 DECODERS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "AVIF", "HEIF", "PPM")
 MOST_PIXELS, MOST_JPEG_PIXELS = 80_000_000, 250_000_000

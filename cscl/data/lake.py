@@ -1,26 +1,18 @@
 """Twenty-way one-shot runs within an alphabet: Lake's own twenty, and fresh ones like them."""
 
 from collections import defaultdict
-from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from cscl.data.benchmarks import NotOnDiskError, find_copies
+from cscl.data.benchmarks import LAKE_FILE, NotOnDiskError, find_lake_runs
 from cscl.data.catalogue import Catalogue
 from cscl.data.images import to_pixels
 from cscl.data.sources import list_files
 from cscl.errors import CsclError
 
 WAYS = 20
-LAKE_FILE = "all_runs.zip"
-
-
-def find_lake_runs() -> Path | None:
-    return next(
-        (path / LAKE_FILE for path in find_copies("omniglot") if (path / LAKE_FILE).is_file()), None
-    )
 
 
 def lake_runs(side: int) -> Tensor:

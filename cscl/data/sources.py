@@ -6,15 +6,18 @@ import os
 import unicodedata
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import IO, NamedTuple
 
 from PIL import Image
 
-from cscl.data.images import IMAGE_SUFFIXES, read_image
 from cscl.errors import CsclError, listing, warn_once
 
+IMAGE_SUFFIXES = frozenset(
+    {".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".avif"}
+    | {".heic", ".heif", ".pbm", ".pgm", ".ppm"}
+)
 MOST_BYTES = 2**28  # of one zipped file, once unpacked
 ALWAYS_ALLOWED, MOST_EXPANSION = 2**30, 100  # for a whole zip file: unpacked bytes, and ratio
 ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
@@ -41,6 +44,12 @@ class Entry(NamedTuple):
         return "/".join((*self.folder, self.name))
 
 
+def read_image(file: str | IO[bytes]) -> Image.Image:
+    from cscl.data import images  # only now, because it imports torch
+
+    return images.read_image(file)
+
+
 def is_image(name: str) -> bool:
     return name[name.rfind(".") :].lower() in IMAGE_SUFFIXES
 
@@ -58,7 +67,7 @@ def composed(name: str) -> str:
 
 def list_files(path: Path) -> Iterator[Entry]:
     """Every visible file and folder in a folder or a zip file."""
-    return _list_folder(path) if path.is_dir() else _list_zip(path)
+    return _list_folder(path) if path.is_dir() else iter(_list_zip(path, path.stat().st_mtime_ns))
 
 
 def image_paths(folder: Path) -> list[Path]:
@@ -120,8 +129,8 @@ def _open_zip(path: Path, modified: int, process: int) -> zipfile.ZipFile:
         ) from error
 
 
-def _list_zip(path: Path) -> Iterator[Entry]:
-    modified = path.stat().st_mtime_ns
+@lru_cache(maxsize=4)  # each split of a benchmark asks again
+def _list_zip(path: Path, modified: int) -> list[Entry]:
     members = _open_zip(path, modified, os.getpid()).infolist()
     unpacked = sum(member.file_size for member in members)
     if unpacked > max(ALWAYS_ALLOWED, MOST_EXPANSION * path.stat().st_size):
@@ -129,16 +138,22 @@ def _list_zip(path: Path) -> Iterator[Entry]:
             f"{path} unpacks to {unpacked / 2**30:.1f} GiB, over {MOST_EXPANSION} times its "
             "size. If that is right, unpack it and give the folder."
         )
+    entries, visible = [], cache(_visible_folder)
     for member in members:
-        *folder, name = composed(member.filename).replace("\\", "/").split("/")
-        folder = [part for part in folder if part not in ("", ".")]
-        if any(map(_hidden, (*folder, name))):
+        inside, _, name = composed(member.filename).replace("\\", "/").rpartition("/")
+        if (folder := visible(inside)) is None or _hidden(name):
             continue
         if is_image(name):
             _require_readable(path, member)
         opener = partial(_open_member, path, modified, member)
         read = partial(_read_member, opener)
-        yield Entry(tuple(folder), name, member.file_size, member.CRC, read, opener)
+        entries.append(Entry(folder, name, member.file_size, member.CRC, read, opener))
+    return entries
+
+
+def _visible_folder(path: str) -> tuple[str, ...] | None:
+    folder = tuple(part for part in path.split("/") if part not in ("", "."))
+    return None if any(map(_hidden, folder)) else folder
 
 
 def _require_readable(path: Path, member: zipfile.ZipInfo) -> None:

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import timm
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import interpolate
@@ -50,8 +49,6 @@ class BackboneConfig:
             raise CsclError(
                 f"The image size must be from 1 to {LARGEST_IMAGE}, not {self.image_size}."
             )
-        if not timm.models.is_model_in_modules(self.architecture, VIT_FAMILIES):
-            raise CsclError(f"{self.architecture} is not one of timm's vision transformers.")
 
     @property
     def stored_size(self) -> int:
@@ -153,15 +150,15 @@ class Backbone(nn.Module):
 
     def resized(self, image_size: int, crop: float | None = None) -> "Backbone":
         """A copy for another input size, with its position embeddings interpolated."""
+        from timm.layers import resample_abs_pos_embed
+
         config = replace(self.config, image_size=image_size, crop=crop or self.config.crop)
         other = Backbone(config).to(self.device)
         weights = self.vit.state_dict()
         if "pos_embed" in weights and image_size != self.config.image_size:
             prefix = weights["pos_embed"].shape[1] - self.vit.patch_embed.num_patches
             grid = list(other.vit.patch_embed.grid_size)
-            weights["pos_embed"] = timm.layers.resample_abs_pos_embed(
-                weights["pos_embed"], grid, num_prefix_tokens=prefix
-            )
+            weights["pos_embed"] = resample_abs_pos_embed(weights["pos_embed"], grid, None, prefix)
         other.vit.load_state_dict(weights)
         return other
 
@@ -174,6 +171,10 @@ def compile_backbones(net: nn.Module) -> None:
 
 
 def _create_vit(config: BackboneConfig, weights: Path | None, drop_path: float) -> Any:
+    import timm  # only here, since it takes seconds and much of the course needs no ViT
+
+    if not timm.models.is_model_in_modules(config.architecture, VIT_FAMILIES):
+        raise CsclError(f"{config.architecture} is not one of timm's vision transformers.")
     options: dict[str, Any] = {"img_size": config.image_size, "in_chans": len(config.mean)}
     options |= {"dynamic_img_size": True, "num_classes": 0, "drop_path_rate": drop_path}
     if tiny := config.tiny:

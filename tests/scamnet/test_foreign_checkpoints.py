@@ -56,6 +56,20 @@ def test_each_layout_gives_the_same_tokens(vit, layout, tmp_path):
     assert model.outside_pretraining
 
 
+@pytest.mark.parametrize(
+    ("dataset", "mean", "std"),
+    [
+        ("cifar_fs", (0.5071, 0.4866, 0.4409), (0.2009, 0.1984, 0.2023)),
+        ("fc100", (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)),
+    ],
+)
+def test_fewtures_normalisation_follows_its_data_set(vit, tmp_path, dataset, mean, std):
+    contents = LAYOUTS["full"](vit.state_dict()) | {"args": argparse.Namespace(dataset=dataset)}
+    torch.save(contents, tmp_path / "theirs.pth")
+    config = load_model(tmp_path / "theirs.pth").backbone.config
+    assert (config.mean, config.std) == (mean, std)
+
+
 def test_a_vit_small_written_under_numpy_1(tmp_path):
     weights = timm.create_model("vit_small_patch16_224", num_classes=0).state_dict()
     torch.save(LAYOUTS["meta_best"](weights), tmp_path / "new.pth")

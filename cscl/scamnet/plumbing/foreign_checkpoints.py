@@ -12,7 +12,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from timm.data import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 from torch import Tensor
 
 from cscl.errors import CsclError, listing
@@ -23,6 +22,8 @@ SUFFIXES = (".pth", ".pt")
 SECTIONS = ("teacher", "student", "state_dict", "params")  # the first that a file has is used
 NOT_BACKBONE = ("head.", "masked_embed")
 SIZES = {192: "tiny", 384: "small", 768: "base", 1024: "large"}
+IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # each channel's mean and deviation
+CIFAR_FS = (0.5071, 0.4866, 0.4409), (0.2009, 0.1984, 0.2023)  # FewTURE's, for that data set alone
 
 _SCALAR = np.float64(0).__reduce__()[0]  # NumPy 1 and NumPy 2 pickle it under different names
 HARMLESS: list[Any] = [
@@ -38,16 +39,15 @@ HARMLESS: list[Any] = [
 
 def read_foreign(path: Path) -> Backbone:
     """Strictly: every tensor of the ViT must be there, at its shape, and nothing else may be."""
-    weights = _weights(path)
+    weights, dataset = _read(path)
     try:
         width, _, patch, _ = weights["patch_embed.proj.weight"].shape
         side = patch * math.isqrt(weights["pos_embed"].shape[1] - 1)
         architecture = f"vit_{SIZES[width]}_patch{patch}_224"
     except (KeyError, ValueError, IndexError) as error:
         raise CsclError(f"{path} holds no ViT from iBOT, DINO or FewTURE.") from error
-    backbone = Backbone(
-        BackboneConfig(architecture, None, side, 1.0, IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD)
-    )
+    mean, std = CIFAR_FS if dataset == "cifar_fs" else IMAGENET
+    backbone = Backbone(BackboneConfig(architecture, None, side, 1.0, mean, std))
     wanted = {name: tensor.shape for name, tensor in backbone.vit.state_dict().items()}
     faults = [f"{name} is missing" for name in wanted if name not in weights]
     faults += [
@@ -63,7 +63,8 @@ def read_foreign(path: Path) -> Backbone:
     return backbone
 
 
-def _weights(path: Path) -> dict[str, Tensor]:
+def _read(path: Path) -> tuple[dict[str, Tensor], str]:
+    """The ViT's weights, and the data set that the run's settings name, if they were kept."""
     try:
         with torch.serialization.safe_globals(HARMLESS):
             contents = torch.load(path, map_location="cpu", weights_only=True)
@@ -74,13 +75,12 @@ def _weights(path: Path) -> dict[str, Tensor]:
         ) from error
     except Exception as error:  # torch raises many kinds, and each means a bad file
         raise CsclError(f"{path} is cut short or is not a PyTorch file. {REMEDY}") from error
-    if isinstance(contents, dict):
-        contents = next((contents[key] for key in SECTIONS if key in contents), contents)
-    if not isinstance(contents, dict):
-        return {}
+    contents = contents if isinstance(contents, dict) else {}
+    section = next((contents[key] for key in SECTIONS if key in contents), contents)
     weights = {
         str(name).replace("module.", "").removeprefix("backbone."): value
-        for name, value in contents.items()
+        for name, value in (section.items() if isinstance(section, dict) else ())
         if isinstance(value, Tensor)
     }
-    return {name: value for name, value in weights.items() if not name.startswith(NOT_BACKBONE)}
+    weights = {name: value for name, value in weights.items() if not name.startswith(NOT_BACKBONE)}
+    return weights, str(getattr(contents.get("args"), "dataset", ""))

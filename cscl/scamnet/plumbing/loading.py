@@ -2,11 +2,10 @@
 
 from dataclasses import replace
 from pathlib import Path
-
-import timm
+from typing import Any
 
 from cscl.assets import ASSETS
-from cscl.data.fetch import fetch_weights, find_weights
+from cscl.data.fetch import PHOTOS, fetch_weights, find_weights
 from cscl.errors import CsclError
 from cscl.scamnet.backbone import Backbone, BackboneConfig
 from cscl.scamnet.model import Model
@@ -14,7 +13,7 @@ from cscl.scamnet.plumbing.checkpoints import BEST, LAST, PRETRAINED, read_check
 from cscl.scamnet.plumbing.foreign_checkpoints import SUFFIXES, read_foreign
 
 SHIPPED = ("omniglot", "omniglot-ibot", "omniglot-pixels")
-PHOTOS, PHOTOS_SIZE = "vit_small_patch14_dinov2.lvd142m", 168
+PHOTOS_SIZE = 168
 PAPER_ARCHITECTURE, PAPER_CROP = "vit_small_patch16_224", 224 / 256
 
 
@@ -65,9 +64,11 @@ def model_on_disk(name: str) -> Path | None:
 
 
 def on_hub(name: str | Path) -> bool:
-    if not isinstance(name, str):
-        return False
-    return name == "photos" or (timm.is_model(name) and not Path(name).is_file())
+    if not isinstance(name, str) or Path(name).name != name or Path(name).is_file():
+        return name == "photos"
+    import timm
+
+    return name == "photos" or timm.is_model(name)
 
 
 def checkpoint_path(name: str | Path) -> Path:
@@ -93,13 +94,13 @@ def _load_checkpoint(name: str | Path) -> Model:
     return replace(read_checkpoint(path)[0], name=str(name))
 
 
-def _published(name: str) -> timm.models.PretrainedCfg:
+def _published(name: str) -> Any:
+    import timm
+
     try:
-        published = timm.get_pretrained_cfg(PHOTOS if name == "photos" else name, False)
+        return timm.get_pretrained_cfg(PHOTOS if name == "photos" else name, False)
     except RuntimeError as error:
         raise CsclError(f"timm does not know {name}: {error}") from error
-    assert published is not None
-    return published
 
 
 def _timm_config(name: str) -> BackboneConfig:
