@@ -32,7 +32,8 @@ test-gpu: RUN = $(if $(wildcard $(READY)),$(BIN)/python,$(PYTHON))
 test-gpu:
 	$(RUN) -c "import sys, torch; sys.exit(0 if torch.accelerator.is_available() else 'No GPU here.')"
 	$(RUN) -m pytest tests/gpu
-	$(RUN) -m benchmarks --store matching second-net functions steps
+	$(RUN) -m benchmarks --store matching functions steps
+	$(RUN) -m cscl ablate speed --steps 50
 
 bench: $(READY)
 	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python -m benchmarks $(SUITES)

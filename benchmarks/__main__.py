@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from benchmarks import browser, commands, course, functions, matching, training
+from benchmarks.measuring import processor
 from cscl.devices import pick_device
 from cscl.provenance import provenance
 
@@ -16,10 +17,7 @@ STORED = Path(__file__).with_name("results.json")
 SUITES = {
     "matching": matching.run,
     "steps": training.steps,
-    "second-net": training.second_net,
-    "data": training.data,
     "functions": functions.run,
-    "evaluation": commands.evaluation,
     "commands": commands.run,
     "lessons": course.lessons,
     "widgets": browser.widgets,
@@ -37,16 +35,20 @@ def main(
         raise typer.BadParameter(f"{unknown.pop()} is not one of {', '.join(SUITES)}.")
     for name in suites or SUITES:
         about, rows = provenance(f"python -m benchmarks {name}", 0, "", where), []
-        print(f"\n{name}, on {about['hardware']}")
+        print(f"\n{name}, on {about['hardware']} ({processor()})")
         for row in SUITES[name](where):
             rows.append({key: value for key, value in asdict(row).items() if value is not None})
             figures = ", ".join(f"{k} {v:.4g}" for k, v in rows[-1].items() if k != "work")
             ratio = f" ({row.baseline_seconds / row.seconds:.2f}×)" if row.baseline_seconds else ""
+            if row.limit_seconds:
+                ratio += f", {row.limit_seconds / row.seconds:.0%} of the limit"
             print(f"  {row.work}: {figures}{ratio}", flush=True)
         if store:
             stored = json.loads(STORED.read_text("utf-8"))
             result = {key: about[key] for key in ("command", "hardware", "version")}
-            stored.setdefault(where.type, {})[name] = result | {"rows": rows}
+            # A processor that is held to narrower vectors has a section of its own.
+            section = stored.setdefault(os.environ.get("ATEN_CPU_CAPABILITY", where.type), {})
+            section[name] = result | {"processor": processor(), "rows": rows}
             text = json.dumps(json.loads(json.dumps(stored), parse_float=_short), indent=1)
             STORED.write_text(text + "\n", "utf-8")
 

@@ -51,13 +51,12 @@ def classify(device: torch.device, examples: list, queries: list) -> None:
 
 def run(device: torch.device) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
-        for classes in (100, 1000, 10_000):
+        for classes in (100, 10_000):
             yield from many_classes(classes, device, Path(folder, "learner"))
     drawings = [[draw_glyph(29 + n // 20, n % 20, writer) for n in range(200)] for writer in (0, 1)]
-    for model, count in (("characters", 20), ("characters", 200), ("autoencoder", 20)):
-        encoder = aha.load_encoder(model).to(device)
-        work = partial(study_and_recall, encoder, *(some[:count] for some in drawings))
-        yield compare(f"Learner on `{model}`: study {count}, predict {count}", [work], 3, device)
+    encoder = aha.load_encoder("characters").to(device)
     for count in (20, 200):
+        work = partial(study_and_recall, encoder, *(some[:count] for some in drawings))
+        yield compare(f"Learner on `characters`: study {count}, predict {count}", [work], 3, device)
         work = partial(classify, device, *(some[:count] for some in drawings))
         yield compare(f"Classifier on `omniglot`: fit {count}, predict {count}", [work], 3, device)

@@ -1,10 +1,14 @@
 """One row of results, and the ways to fill it in."""
 
+import os
+import platform
+import re
 import subprocess
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import accumulate
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -25,13 +29,26 @@ class Row:
     baseline_seconds: float | None = None
     baseline_mib: float | None = None
     worst_seconds: float | None = None
+    limit_seconds: float | None = None  # of the part of the work that no method could spare
 
 
-def compare(name: str, works: list[Work], rounds: int, device: torch.device) -> Row:
+def compare(
+    name: str, works: list[Work], rounds: int, device: torch.device, limit: Work | None = None
+) -> Row:
     """Our work, and perhaps its baseline: median times in turns, and their peaks in tensors."""
-    seconds = np.median(take_turns(works, rounds, device), 1).tolist()
+    seconds = np.median(take_turns([*works, limit] if limit else works, rounds, device), 1).tolist()
+    least = seconds.pop() if limit else None
     figures = zip(seconds, (peak_mib(work, device) for work in works), strict=True)
-    return Row(name, *(figure for pair in figures for figure in pair))
+    return Row(name, *(figure for pair in figures for figure in pair), limit_seconds=least)
+
+
+def processor() -> str:
+    """Its name, and the widest vectors that torch uses on it."""
+    info = Path("/proc/cpuinfo")
+    name = re.search(r"model name\s*: (.*)", info.read_text() if info.exists() else "")
+    vectors = torch.backends.cpu.get_cpu_capability().replace("AVX512", "AVX-512")
+    held = "held to " * ("ATEN_CPU_CAPABILITY" in os.environ)
+    return f"{name[1] if name else platform.machine()}, {held}{vectors}"
 
 
 def peak_mib(work: Work, device: torch.device) -> float | None:

@@ -12,7 +12,7 @@ from benchmarks import baselines
 from benchmarks.measuring import Row, Work, compare
 from cscl import scamnet
 from cscl.data import Episodes, ImageSet, Task, load_images
-from cscl.scamnet import Backbone, DualNetConfig, Recipe, Trainer, pretraining
+from cscl.scamnet import Backbone, Recipe, Trainer, pretraining
 from cscl.scamnet.plumbing.loading import PAPER_ARCHITECTURE
 
 STEPS = 400  # more than any comparison takes
@@ -66,48 +66,18 @@ def fresh(name: str, device: torch.device, channels: int = 3) -> Backbone:
 
 def steps(device: torch.device) -> Iterator[Row]:
     """A step of `cscl train` and of `cscl pretrain`, data included."""
-    grey, colour = fresh("tiny", device, 1), fresh("tiny", device)
     small, on_cpu = fresh(PAPER_ARCHITECTURE, device), device.type == "cpu"
-    rounds, batch = (3, 4) if on_cpu else (20, 48)
+    rounds, batch = (1, 4) if on_cpu else (20, 48)  # on a CPU one step takes many seconds
     paper = replace(pretraining.PRESETS["paper"], batch_size=batch)
     for compiled in (False, True) if device.type == "cuda" else (False,):
         how = ", compiled" * compiled
         works = dual_net(small, scamnet.PRESETS["paper"], compiled)
-        yield compare(f"Dual-net, ViT-S/16, `paper`{how}", works, rounds, device)
+        yield compare(f"Dual-net step, ViT-S/16, `paper`{how}", works, rounds, device)
         works = ibot(small, paper, compiled)
-        yield compare(f"iBOT, ViT-S/16, `paper`, {batch} images{how}", works, rounds, device)
+        yield compare(f"iBOT step, ViT-S/16, `paper`, {batch} images{how}", works, rounds, device)
 
-    for times in (1, 10):
-        recipe = replace(scamnet.PRESETS["scratch"], task=Task(24, 1, 2 * times - 1))
-        name = f"Dual-net, tiny ViT, `scratch`, {48 * times} images"
-        yield compare(name, dual_net(grey, recipe), 50 // times, device)
-        for preset, backbone in (("characters", grey), ("photographs", colour)):
-            works = ibot(backbone, replace(pretraining.PRESETS[preset], batch_size=64 * times))
-            name = f"iBOT, tiny ViT, `{preset}`, {64 * times} images"
-            yield compare(name, works, 30 // times, device)
-
-
-def data(device: torch.device) -> Iterator[Row]:
-    """A tiny ViT's step, and as its "baseline" the same step's data alone."""
-    grey, colour = fresh("tiny", device, 1), fresh("tiny", device)
-    trainers = [Trainer(grey, images_for(grey, 48), scamnet.PRESETS["scratch"]) for _ in range(2)]
-    trainers[1]._step = lambda *_: None
-    yield compare("Dual-net, `scratch`", [*map(stepping, trainers)], 100, device)
-    for preset, backbone in (("characters", grey), ("photographs", colour)):
-        recipe, images = pretraining.PRESETS[preset], images_for(backbone, 55)
-        whole, idle = (pretraining.Pretrainer(backbone, images, recipe) for _ in range(2))
-        idle._step = lambda pixels, idle=idle: list(idle.pieces(pixels))
-        yield compare(f"iBOT, `{preset}`", [stepping(whole), stepping(idle)], 30, device)
-
-
-def second_net(device: torch.device) -> Iterator[Row]:
-    """Table 4: a dual-net step, with a single net's step as its baseline."""
-    for name, model, preset, rounds in (
-        ("ViT-S/16, `paper`", PAPER_ARCHITECTURE, "paper", 5 if device.type == "cpu" else 50),
-        ("Tiny ViT, `scratch`", "tiny", "scratch", 200),
-    ):
-        backbone, recipe = fresh(model, device, 1), scamnet.PRESETS[preset]
-        images = images_for(backbone, backbone.config.stored_size)
-        recipes = recipe, replace(recipe, dualnet=DualNetConfig(neocortex=False))
-        works = [stepping(Trainer(backbone, images, one)) for one in recipes]
-        yield compare(name, works, rounds, device)
+    tiny = fresh("tiny", device, channels=1)
+    works = dual_net(tiny, replace(scamnet.PRESETS["scratch"], task=Task(24, 1, 1)))
+    yield compare("Dual-net step, tiny ViT, `scratch`, 48 images", works, 20, device)
+    works = ibot(tiny, pretraining.PRESETS["characters"])
+    yield compare("iBOT step, tiny ViT, `characters`, 64 images", works, 10, device)

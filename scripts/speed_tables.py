@@ -18,46 +18,91 @@ def size(mib: float) -> str:
 
 
 CELLS = {
+    "Processor": lambda row: row["processor"],
     "Time": lambda row: time(row["seconds"]),
     "Median": lambda row: time(row["seconds"]),
     "Worst": lambda row: time(row["worst_seconds"]),
     "MiB": lambda row: size(row["mib"]),
-    "Baseline": lambda row: time(row["baseline_seconds"]),
-    "Its MiB": lambda row: size(row["baseline_mib"]),
+    "Baseline's MiB": lambda row: size(row["baseline_mib"]),
     "Speed-up": lambda row: f"{row['baseline_seconds'] / row['seconds']:.1f}",
-    "Single net": lambda row: time(row["baseline_seconds"]),
-    "Dual over single": lambda row: f"{row['seconds'] / row['baseline_seconds']:.2f}",
-    "Data alone": lambda row: time(row["baseline_seconds"]),
-    "Share": lambda row: f"{row['baseline_seconds'] / row['seconds']:.1%}",
+    "At the limit": lambda row: f"{row['baseline_seconds'] / row['limit_seconds']:.1f}",
+    "Share of the limit": lambda row: f"{row['limit_seconds'] / row['seconds']:.0%}",
 }
-COLUMNS = {
-    "matching": ("Time", "Baseline", "Speed-up", "MiB", "Its MiB"),
-    "steps": ("Time", "Baseline", "Speed-up", "MiB", "Its MiB"),
-    "second-net": ("Time", "Single net", "Dual over single"),
-    "data": ("Time", "Data alone", "Share"),
-    "evaluation": ("Time", "Baseline", "Speed-up", "MiB"),
-    "widgets": ("Median", "Worst"),
+ONE_SHOT, FIVE_SHOT = "1-shot, 196 patches of 384", "5-shot, 196 patches of 384"
+DUAL_NET, EVALUATE = "Dual-net step, ViT-S/16, `paper`", "`cscl evaluate`, tiny ViT"
+SLOWEST = "The slowest lesson"
+# Each table's columns, and its rows: a section of the results, a suite and how a row's name starts.
+TABLES = {
+    "matching": (
+        ("Time", "Speed-up", "At the limit", "Share of the limit", "MiB", "Baseline's MiB"),
+        [
+            ("cpu", "matching", ONE_SHOT),
+            ("cpu", "matching", f"{ONE_SHOT}, with backward"),
+            ("cpu", "matching", f"{FIVE_SHOT}, with backward"),
+            ("avx2", "matching", f"{ONE_SHOT}, with backward"),
+            ("avx2", "matching", f"{FIVE_SHOT}, with backward"),
+        ],
+    ),
+    "models": (
+        ("Time", "Speed-up", "MiB"),
+        [
+            ("cpu", "steps", DUAL_NET),
+            ("cpu", "steps", "iBOT step, ViT-S/16"),
+            ("cpu", "commands", EVALUATE),
+        ],
+    ),
+    "waiting": (
+        ("Time", "MiB"),
+        [
+            ("cpu", "commands", "`cscl data list`"),
+            ("cpu", "functions", "Learner on `characters`: study 20, predict 20"),
+            ("cpu", "lessons", SLOWEST),
+            ("cpu", "lessons", "The whole course"),
+        ],
+    ),
+    "widgets": (
+        ("Median", "Worst"),
+        [
+            ("cpu", "widgets", "Any value not drawn yet"),
+            ("cpu", "widgets", "Any value seen before"),
+            ("cpu", "widgets", "Any, after a second's rest"),
+        ],
+    ),
 }
 
 
-def table(device: str, suite: str) -> Rows:
-    columns = COLUMNS.get(suite, ("Time", "MiB"))
-    rows = STORED[device][suite]["rows"]
-    return [["", *columns], *([row["work"], *(CELLS[c](row) for c in columns)] for row in rows)]
+def find(section: str, suite: str, start: str) -> dict:
+    """The first such row with its processor, or only its name if it has not been measured."""
+    result = STORED.get(section, {}).get(suite, {})
+    rows = result.get("rows", [])
+    if start == SLOWEST and rows:
+        rows = [max(rows[:-1], key=lambda row: row["seconds"])]
+        rows = [rows[0] | {"work": f"{SLOWEST}: {rows[0]['work']}"}]
+    found = (row | {"processor": result["processor"]} for row in rows)
+    return next((row for row in found if row["work"].startswith(start)), {"work": start})
+
+
+def cell(column: str, row: dict) -> str:
+    return CELLS[column](row) if "seconds" in row else "not measured"
+
+
+def table(name: str) -> Rows:
+    columns, places = TABLES[name]
+    rows, columns = [find(*place) for place in places], ("Processor", *columns)
+    return [["", *columns], *([row["work"], *(cell(c, row) for c in columns)] for row in rows)]
 
 
 def headline() -> Rows:
-    def row(suite: str, start: str) -> dict:
-        return next(x for x in STORED["cpu"][suite]["rows"] if x["work"].startswith(start))
-
     def gain(suite: str, start: str) -> str:
-        return f"{CELLS['Speed-up'](row(suite, start))} times as fast"
+        row = find("cpu", suite, start)
+        return cell("Speed-up", row) + " times as fast" * ("seconds" in row)
 
-    slowest = max(x["seconds"] for x in STORED["cpu"]["lessons"]["rows"][:-1])
+    slowest = find("cpu", "lessons", SLOWEST)
+    machine = f"On two CPU cores ({cell('Processor', slowest)})"
     return [
-        ["On two CPU cores", "Measured, or against a [plain baseline](docs/speed.md)"],
-        ["The slowest lesson, Run All", f"{slowest:.0f} s"],
-        ["`cscl evaluate` with a ViT-S/16", gain("evaluation", "`vit")],
-        ["Patch matching, 1-shot", gain("matching", "1-shot, 75 queries, 196")],
-        ["A dual-net training step with a ViT-S/16", gain("steps", "Dual-net, ViT-S")],
+        [machine, "Measured, or against a [plain baseline](docs/speed.md)"],
+        ["The slowest lesson, Run All", cell("Time", slowest)],
+        ["`cscl evaluate` with the tiny ViT", gain("commands", EVALUATE)],
+        ["Patch matching, 1-shot", gain("matching", ONE_SHOT)],
+        ["A dual-net training step with a ViT-S/16", gain("steps", DUAL_NET)],
     ]

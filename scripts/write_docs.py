@@ -3,7 +3,7 @@
 Usage: python -m scripts.write_docs
 
 A table stands between `<!-- table: NAME -->` and `<!-- end -->`. NAME is a function of doc_tables,
-or `speed DEVICE SUITE`.
+or `speed TABLE`.
 """
 
 import re
@@ -26,8 +26,8 @@ def _table(name: str) -> str:
     match name.split():
         case ["speed", "headline"]:
             header, *rows = speed_tables.headline()
-        case ["speed", device, suite]:
-            header, *rows = speed_tables.table(device, suite)
+        case ["speed", table]:
+            header, *rows = speed_tables.table(table)
         case _:
             header, *rows = getattr(doc_tables, name)()
     lines = ["| " + " | ".join(map(str, row)) + " |\n" for row in (header, *rows)]

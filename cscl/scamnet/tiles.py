@@ -57,8 +57,8 @@ class _Tiled(torch.autograd.Function):
         ctx: Any, keys: Tensor, query: Tensor, bounded: bool, reach: int | None, room: int
     ) -> Tensor:
         evidence, kept = keys.new_empty(len(query), *keys.shape[:2]), []
-        queries, images = _ranges(keys, query)
-        with _arithmetic(keys.device, bounded):
+        queries, images = ranges(keys, query)
+        with arithmetic(keys.device, bounded):
             for q in queries:
                 unit = query[q] / _length(query[q])
                 for s in images:
@@ -75,8 +75,8 @@ class _Tiled(torch.autograd.Function):
     def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor, Tensor, None, None, None]:
         keys, query, *kept = ctx.saved_tensors
         keys_grad, query_grad = keys.new_zeros(keys.shape), query.new_zeros(query.shape)
-        queries, images = _ranges(keys, query)
-        with _arithmetic(keys.device, ctx.bounded):
+        queries, images = ranges(keys, query)
+        with arithmetic(keys.device, ctx.bounded):
             for q in queries:
                 length, grad = _length(query[q]), query_grad[q]
                 unit = query[q] / length
@@ -117,7 +117,7 @@ def _length(tokens: Tensor) -> Tensor:
     return vector_norm(tokens, dim=-1, keepdim=True).clamp(min=1e-12)  # as in `normalize`
 
 
-def _ranges(keys: Tensor, query: Tensor) -> tuple[list[slice], list[slice]]:
+def ranges(keys: Tensor, query: Tensor) -> tuple[list[slice], list[slice]]:
     """Of queries and of support images, such that a tile is about square."""
     tile = CPU_TILE if keys.is_cpu else ACCELERATOR_TILE
     pairs = max(1, tile // (query.shape[1] * keys.shape[1]))
@@ -138,7 +138,7 @@ def product(left: Tensor, right: Tensor) -> Tensor:
 
 
 @contextmanager
-def _arithmetic(device: torch.device, bounded: bool) -> Iterator[None]:
+def arithmetic(device: torch.device, bounded: bool) -> Iterator[None]:
     """No autocast. CUDA may round factors to 11 bits, unless a low temperature would magnify it."""
     with precision(device, torch.float32), ExitStack() as afterwards:
         if device.type == "cuda" and bounded:

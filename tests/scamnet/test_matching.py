@@ -161,7 +161,7 @@ def test_tokens_of_two_precisions_are_matched_in_the_higher():
 @pytest.mark.parametrize("bounded", [False, True])
 def test_tensor_cores_leave_the_users_setting_as_it_was(bounded):
     before = torch.backends.cuda.matmul.fp32_precision
-    with pytest.raises(KeyboardInterrupt), tiles._arithmetic(torch.device("cuda"), bounded):
+    with pytest.raises(KeyboardInterrupt), tiles.arithmetic(torch.device("cuda"), bounded):
         assert (torch.backends.cuda.matmul.fp32_precision == "tf32") == bounded
         raise KeyboardInterrupt
     assert torch.backends.cuda.matmul.fp32_precision == before != "tf32"
