@@ -9,11 +9,12 @@ import torch
 from helpers import BRIEF, MINUTE, dense_logits, random
 from torch.testing import assert_close
 
-from benchmarks import baselines, measuring
+from benchmarks import baselines, matching, measuring
 from cscl import scamnet
 from cscl.data import Episodes, Task, open_catalogue
-from cscl.scamnet import Backbone, DualNetConfig, Recipe, Trainer
+from cscl.scamnet import Backbone, DualNetConfig, Recipe, Trainer, patch_logits, tiles
 from cscl.scamnet.pretraining import Pretrainer
+from scripts import speed_tables
 
 CPU = torch.device("cpu")
 
@@ -25,6 +26,29 @@ def normalised(backbone, images):
 def test_the_dense_baseline_is_the_equation():
     support, query = random(3, 2, 7, 16), random(5, 7, 16, seed=1)
     assert_close(baselines.dense_logits(support, query, 0.1), dense_logits(support, query, 0.1))
+
+
+@pytest.mark.parametrize("backward", [False, True])
+def test_the_limit_has_as_many_multiplications_as_matching_needs(monkeypatch, backward):
+    counts = []
+    monkeypatch.setattr(tiles, "CPU_TILE", 2**14)
+    monkeypatch.setattr(
+        tiles, "product", lambda a, b: counts.append(a.numel() * b.shape[1]) or a @ b
+    )
+    tokens = [random(*shape).requires_grad_(backward) for shape in ((5, 1, 36, 8), (20, 36, 8))]
+    matching.bare_products(*tokens)
+    bare = sum(counts)
+    matching.once(patch_logits, *tokens)
+    assert bare == sum(counts) - bare == (1 + 2 * backward) * 5 * 20 * 36 * 36 * 8
+
+
+def test_the_page_states_a_figure_beside_its_limit_and_its_processor(monkeypatch):
+    row = {"work": speed_tables.ONE_SHOT, "seconds": 2, "baseline_seconds": 3, "limit_seconds": 1}
+    result = {"processor": "Abacus", "rows": [row | {"mib": 10, "baseline_mib": 20}]}
+    monkeypatch.setattr(speed_tables, "STORED", {"cpu": {"matching": result}})
+    _, first, second, *_ = speed_tables.table("matching")
+    assert first[1:] == ["Abacus", "2 s", "1.5", "3.0", "50%", "10", "20"]
+    assert set(second[1:]) == {"not measured"}
 
 
 def test_the_plain_evaluation_gives_the_same_scores():
