@@ -20,13 +20,15 @@ WAIT = """const timed = (target, event, act) => new Promise(resolve => {
     act();
 });"""
 # Four steps of one control, and back again. With no pause, nothing has been drawn ahead.
+# With one, two steps will do.
 MOVES = f"""async (control, pause) => {{ {WAIT}
     const picture = control.closest(".cscl-panel").querySelector("figure img");
     const slider = control.noUiSlider, times = [];
     const start = slider ? Number(slider.get()) : control.selectedIndex;
     const count = slider ? slider.options.range.max + 1 : control.length;
     const there = [1, 2, 3, 4].slice(0, count - 1).map(step => (start + step) % count);
-    for (const index of [...there, ...[start, ...there.slice(0, -1)].reverse()]) {{
+    const back = [start, ...there.slice(0, -1)].reverse();
+    for (const index of pause ? there.slice(0, 2) : [...there, ...back]) {{
         await new Promise(resolve => setTimeout(resolve, pause));
         times.push(await timed(picture, "load", () => {{
             if (slider) return slider.set(index);

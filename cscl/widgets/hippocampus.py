@@ -85,7 +85,7 @@ def capacity_explorer() -> Explorer:
     shares, sizes = percentages(0, 5, 10, 20, 30), (50, 100, 150)
     curves = {  # all at once, in a second, so that the controls answer without delay
         (flipped, units): {
-            name: completion.capacity(rule, LOADS, flipped, units, networks=3)
+            name: completion.capacity(rule, LOADS, flipped, units, networks=6)
             for name, rule in RULES.items()
         }
         for flipped in shares.values()
