@@ -273,7 +273,7 @@ widgets.capacity_explorer()
 # Checks the answer above.
 hebb, pseudo = (
     {
-        share: [x.mean for x in completion.capacity(rule, (0.16, 0.3, 0.7), share, 100, 3)]
+        share: [x.mean for x in completion.capacity(rule, (0.16, 0.3, 0.7), share, 100, 6)]
         for share in (0, 0.1, 0.3)
     }
     for rule in ("hebbian", "pseudo-inverse")
