@@ -21,18 +21,16 @@ def fetch(
     ] = None,
 ) -> None:
     """Download data sets and models, with checksums, unless they are on disk."""
-    import timm
-
     from cscl.data.catalogue import dataset_name
     from cscl.data.fetch import fetch_dataset
-    from cscl.scamnet.plumbing.loading import fetch_model
+    from cscl.scamnet.plumbing.loading import fetch_model, on_hub
 
     failures = []
     for name in names or ["omniglot", "photos"]:
         try:
             if dataset := dataset_name(name):
                 print(f"{dataset}: {'built in' if dataset == 'glyphs' else fetch_dataset(dataset)}")
-            elif name == "photos" or timm.is_model(name):
+            elif on_hub(name):
                 print(f"{name}: {fetch_model(name)}")
             else:
                 raise CsclError(f"{name} is not omniglot, cifar-fs, fc100, photos or a timm name.")
