@@ -1,16 +1,14 @@
 """How the two systems answer together, while the hippocampus holds something."""
 
-from typing import Literal
-
 from torch import Tensor
 from torch.nn.functional import pad
 
+from cscl.aha.config import Mix
 from cscl.aha.hippocampus import Recall
-from cscl.aha.replay import AnyNeocortex
+from cscl.aha.neocortex import Neocortex
+from cscl.aha.prototypes import PrototypeNeocortex
 
-# "pooled": the neocortex is reminded of today's items, and the hippocampus overrules it for a cue
-# that is very like one of them. "confidence": they compete. "equal": the paper's even mix.
-Mix = Literal["pooled", "confidence", "equal"]
+AnyNeocortex = Neocortex | PrototypeNeocortex
 SHARPNESS = 20  # how abruptly the more confident system takes over
 EPISODE = 0.5  # a recall takes over when it is at most this many times as far as the nearest class
 

@@ -1,77 +1,22 @@
-"""Two ways to learn a mapping from a few pairs. The retriever and the mappers are made of these.
+"""The retriever and the mappers: networks that learn a mapping from a few pairs.
 
 Each learns from its own inputs and targets, so no gradient passes between the hippocampus's parts.
 """
 
-from dataclasses import dataclass
 from typing import Literal
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import (
-    binary_cross_entropy_with_logits,
-    cross_entropy,
-    leaky_relu,
-    mse_loss,
-    pad,
-)
+from torch.nn.functional import cross_entropy, leaky_relu, linear, mse_loss
 
-from cscl.devices import send
-from cscl.errors import CsclError
+from cscl.aha.config import NetworkConfig, RidgeConfig
+from cscl.aha.variants import Ridge
 
 Output = Literal["code", "image", "label"]
-MOST_RIDGE_INPUTS = 4096
-
-
-@dataclass(frozen=True)
-class RidgeConfig:
-    penalty: float
-
-
-@dataclass(frozen=True)
-class NetworkConfig:
-    hidden: int
-    weight_decay: float
-    steps: int = 60
-    learning_rate: float = 0.01
-    corrupt: bool = False  # add noise to the inputs, and drop some, while learning
-
-
-class Ridge(nn.Module):
-    """Linear regression in closed form, by recursive least squares.
-
-    After any number of `learn` calls the weights are (X'X + penalty I)^-1 X'Y over all pairs so
-    far, although no pair is kept.
-    """
-
-    weights: Tensor  # (inputs, outputs)
-    inverse: Tensor  # (inputs, inputs): penalty * (X'X + penalty I)^-1
-
-    def __init__(self, inputs: int, config: RidgeConfig) -> None:
-        super().__init__()
-        if inputs > MOST_RIDGE_INPUTS:
-            raise CsclError(
-                f"A closed-form part takes at most {MOST_RIDGE_INPUTS} inputs, not {inputs}."
-            )
-        self.penalty = config.penalty
-        self.register_buffer("weights", torch.zeros(inputs, 0))
-        self.register_buffer("inverse", torch.eye(inputs))
-
-    def learn(self, x: Tensor, y: Tensor) -> None:
-        """`y` may be wider than before, as it is when there are new labels."""
-        self.weights = pad(self.weights, (0, y.shape[1] - self.weights.shape[1]))
-        unexplained = x @ self.inverse
-        ridge = self.penalty * torch.eye(len(x), device=x.device)
-        gain = torch.linalg.solve(unexplained @ x.T + ridge, unexplained).T
-        self.weights.addmm_(gain, y - x @ self.weights)
-        self.inverse.addmm_(gain, unexplained, alpha=-1)
-
-    def forward(self, x: Tensor) -> Tensor:
-        return x @ self.weights
 
 
 class Network(nn.Module):
-    """The paper's way: one hidden layer, trained from scratch by Adam on one batch."""
+    """The paper's associator: one hidden layer, trained from scratch by Adam on one batch."""
 
     def __init__(self, config: NetworkConfig, output: Output, generator: torch.Generator) -> None:
         super().__init__()
@@ -103,19 +48,19 @@ class Network(nn.Module):
 
     def _logits(self, x: Tensor) -> Tensor:
         first, first_bias, second, second_bias = self.layers
-        hidden = leaky_relu(nn.functional.linear(x, first, first_bias), 0.2)
-        return nn.functional.linear(hidden, second, second_bias)
+        hidden = leaky_relu(linear(x, first, first_bias), 0.2)
+        return linear(hidden, second, second_bias)
 
     def _loss(self, logits: Tensor, y: Tensor) -> Tensor:
         if self.output == "image":
             return mse_loss(leaky_relu(logits, 0.2), y)
-        loss = binary_cross_entropy_with_logits if self.output == "code" else cross_entropy
+        loss = nn.BCEWithLogitsLoss() if self.output == "code" else cross_entropy
         return loss(logits, y)
 
     def _corrupt(self, x: Tensor) -> Tensor:
         noise = 0.05 * (torch.rand(x.shape[1], generator=self.generator) < 0.005)
         kept = torch.rand(x.shape, generator=self.generator) >= 0.25
-        return (x + send(noise, x.device)) * send(kept, x.device) / 0.75
+        return (x + noise.to(x.device)) * kept.to(x.device) / 0.75
 
 
 def associator(

@@ -3,59 +3,55 @@
 Patterns and states are 0 (silent) to 1 (firing) everywhere outside this file.
 """
 
+from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Literal, get_args
 
 import torch
 from torch import Tensor, nn
 
-from cscl.aha.separator import winners
-from cscl.errors import require_choice
-
-Rule = Literal["pseudo-inverse", "hebbian"]
-Dynamics = Literal["winners", "tanh"]
+from cscl.aha.config import CompleterConfig
 
 
-@dataclass(frozen=True)
-class CompleterConfig:
-    """Two kinds of unit.
+class Completer(nn.Module, ABC):
+    """What the hippocampus asks of any completer. Codes have `active` of their `units` firing."""
 
-    "tanh" is the paper's: units run from -1 to 1, and a few random ones update at each step.
-    "winners" updates all at once, and lets only as many fire as a stored pattern has. A blend of
-    two memories is then unstable, so recall ends on one of them.
-    """
-
-    rule: Rule = "pseudo-inverse"
-    dynamics: Dynamics = "winners"
-    steps: int = 4
-    cue_weight: float = 0.05  # the cue stays on at this strength
-    gain: float = 2.7  # of tanh
-    updates: int = 20  # tanh units a step
-
-    def __post_init__(self) -> None:
-        require_choice("rule", self.rule, get_args(Rule))
-        require_choice("dynamics", self.dynamics, get_args(Dynamics))
-
-
-class Completer(nn.Module):
-    memory: Tensor  # (units, units), symmetric
+    memory: Tensor  # whatever it keeps of its patterns, which is saved with the learner
 
     def __init__(self, units: int, active: int, config: CompleterConfig) -> None:
         super().__init__()
         self.config, self.active = config, active
-        self.register_buffer("memory", torch.zeros(units, units))
+        self.register_buffer("memory", torch.zeros(0, units))
 
-    @property
-    def weights(self) -> Tensor:
-        """A tanh unit must not drive itself. A winner may, which keeps rivals from swapping."""
-        return (
-            self.memory.clone().fill_diagonal_(0) if self.config.dynamics == "tanh" else self.memory
-        )
-
+    @abstractmethod
     def store(self, patterns: Tensor) -> None:
         """Add patterns (B, units), in one shot, to those already stored."""
+
+    @abstractmethod
+    def settle(self, cue: Tensor, start: Tensor | None = None) -> Iterator[Tensor]:
+        """Yield the state (B, units) before the first step and after each.
+
+        `cue` is an input: positive excites a unit. The state begins at `start` if that is given,
+        and otherwise undecided. Each row settles alone, and in the same way every time.
+        """
+
+    def cue(self, retrieved: Tensor) -> Tensor:
+        """The input that these units need, from the retriever's graded guess at a code."""
+        return retrieved
+
+    def forward(self, cue: Tensor, start: Tensor | None = None) -> Tensor:
+        """The last state of `settle`."""
+        return deque(self.settle(cue, start), maxlen=1)[0]
+
+
+class HopfieldCompleter(Completer):
+    """The paper's completer: units run from -1 to 1, and a few random ones update at each step."""
+
+    def __init__(self, units: int, active: int, config: CompleterConfig) -> None:
+        super().__init__(units, active, config)
+        self.memory = torch.zeros(units, units)
+
+    def store(self, patterns: Tensor) -> None:
         x = self._inside(patterns)
         if self.config.rule == "hebbian":
             self.memory += x.T @ x / x[0].square().sum()
@@ -66,23 +62,8 @@ class Completer(nn.Module):
         self.memory += new.T @ new
 
     def settle(self, cue: Tensor, start: Tensor | None = None) -> Iterator[Tensor]:
-        """Yield the state (B, units) before the first step and after each.
-
-        `cue` is an input: positive excites a unit. The state begins at `start` if that is given,
-        and otherwise undecided. Each row settles alone, and in the same way every time.
-        """
-        config, weights = self.config, self.weights
-        if config.dynamics == "winners":
-            state = cue if start is None else start
-            yield winners(state, self.active)
-            used = weights.sum(1).nonzero()[:, 0]  # the other units have no weights, so skip them
-            weights = weights[used]
-            for _ in range(config.steps):
-                state = winners(state[:, used] @ weights + config.cue_weight * cue, self.active)
-                yield state
-            return
+        config, weights, generator = self.config, self.weights, torch.Generator().manual_seed(0)
         state = torch.zeros_like(cue) if start is None else self._inside(start)
-        generator = torch.Generator().manual_seed(0)
         yield (state + 1) / 2
         for _ in range(config.steps):
             units = torch.randperm(len(weights), generator=generator)[: config.updates]
@@ -90,9 +71,14 @@ class Completer(nn.Module):
             state[:, units] = torch.tanh(config.gain * drive)
             yield (state + 1) / 2
 
-    def forward(self, cue: Tensor, start: Tensor | None = None) -> Tensor:
-        """The last state of `settle`."""
-        return deque(self.settle(cue, start), maxlen=1)[0]
+    def cue(self, retrieved: Tensor) -> Tensor:
+        """The cue excites only as many units as a code has, and inhibits the rest."""
+        return 2 * (retrieved - retrieved.topk(self.active + 1).values[:, -1:])
+
+    @property
+    def weights(self) -> Tensor:
+        """The symmetric weights (units, units). No unit drives itself."""
+        return self.memory.clone().fill_diagonal_(0)
 
     def energy(self, states: Tensor) -> Tensor:
         """-½ x W x, for states (..., units). Stored patterns lie in its valleys."""
@@ -100,4 +86,4 @@ class Completer(nn.Module):
         return -((x @ self.weights) * x).sum(-1) / 2
 
     def _inside(self, states: Tensor) -> Tensor:
-        return 2 * states - 1 if self.config.dynamics == "tanh" else states
+        return 2 * states - 1

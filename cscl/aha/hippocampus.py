@@ -8,36 +8,21 @@ of a studied character would get the wrong one. The retriever learns the way bac
 """
 
 from dataclasses import dataclass, replace
-from typing import Literal, get_args
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize, one_hot
 
-from cscl.aha.associators import Network, NetworkConfig, Ridge, RidgeConfig, associator
-from cscl.aha.completer import Completer, CompleterConfig
-from cscl.aha.separator import Separator, SeparatorConfig
+from cscl.aha.associators import Network, associator
+from cscl.aha.completer import HopfieldCompleter
+from cscl.aha.config import HippocampusConfig
+from cscl.aha.separator import Separator
+from cscl.aha.variants import Ridge, WinnersCompleter
 from cscl.aha.vision import SIDE, Percepts
-from cscl.errors import CsclError, require_choice
+from cscl.errors import CsclError
 
-Lesion = Literal["none", "separator", "retriever", "completer", "mapper"]
-
-
-@dataclass(frozen=True)
-class HippocampusConfig:
-    separator: SeparatorConfig = SeparatorConfig()
-    completer: CompleterConfig = CompleterConfig()
-    retriever: RidgeConfig | NetworkConfig = RidgeConfig(penalty=3.0)
-    image_mapper: RidgeConfig | NetworkConfig = RidgeConfig(penalty=0.01)
-    label_mapper: RidgeConfig | NetworkConfig = RidgeConfig(penalty=0.01)
-    feature_mapper: RidgeConfig | None = RidgeConfig(penalty=0.01)  # the paper has none
-    capacity: int = 250  # items
-    # "separator": dense codes with no inhibition. "completer": the cue goes straight to the
-    # mappers. "retriever" and "mapper": that part is silent.
-    lesion: Lesion = "none"
-
-    def __post_init__(self) -> None:
-        require_choice("lesion", self.lesion, get_args(Lesion))
+COMPLETERS = {"tanh": HopfieldCompleter, "winners": WinnersCompleter}
 
 
 @dataclass(frozen=True)
@@ -52,20 +37,28 @@ class Recall:
 
 
 class Hippocampus(nn.Module):
-    def __init__(self, inputs: int, config: HippocampusConfig, seed: int = 0) -> None:
+    def __init__(self, inputs: int, config: HippocampusConfig, seed: int = 0, **parts: Any) -> None:
+        """`parts` may give a `separator` or a `completer` class, in place of the stock one."""
         super().__init__()
         generator, coding = torch.Generator().manual_seed(seed), config.separator
+        make = {"separator": Separator, "completer": COMPLETERS[config.completer.dynamics]} | parts
         if config.lesion == "separator":
             coding = replace(coding, active=coding.units // 4, inhibition=0)
+            make["separator"] = Separator
         self.config, self.active, self.items = config, coding.active, 0
-        self.separator = Separator(inputs, coding, generator)
-        self.completer = Completer(coding.units, coding.active, config.completer)
+        self.separator = make["separator"](inputs, coding, generator)
+        self.completer = make["completer"](coding.units, coding.active, config.completer)
         self.retriever = associator(config.retriever, inputs, "code", generator)
         self.image_mapper = associator(config.image_mapper, coding.units, "image", generator)
         self.label_mapper = associator(config.label_mapper, coding.units, "label", generator)
         self.feature_mapper = (
             Ridge(coding.units, config.feature_mapper) if config.feature_mapper else None
         )
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in self._modules:
+            raise CsclError(f"Sleep would undo a new {name}. Give its class to ContinualLearner.")
+        super().__setattr__(name, value)
 
     def require_room(self, items: int) -> None:
         if self.items + items > self.config.capacity:
@@ -99,7 +92,8 @@ class Hippocampus(nn.Module):
     def complete(self, activity: Tensor) -> Recall:
         """Recall from any input to the completer, (B, units) and not negative."""
         lesion, retrieved = self.config.lesion, self._scaled(activity)
-        pattern = retrieved if lesion == "completer" else self.completer(self._cue(retrieved))
+        cue = self.completer.cue(retrieved)
+        pattern = retrieved if lesion == "completer" else self.completer(cue)
         # With no input nothing fires, although k-winners-take-all would still name k winners.
         pattern = pattern * retrieved.any(1, keepdim=True)
         output = pattern * (lesion != "mapper")
@@ -115,7 +109,7 @@ class Hippocampus(nn.Module):
     @torch.no_grad()
     def settling(self, features: Tensor) -> Tensor:
         """The completer's state before its first step and after each: (1 + steps, B, units)."""
-        cue = self._cue(self._scaled(self._retrieve(features)))
+        cue = self.completer.cue(self._scaled(self._retrieve(features)))
         return torch.stack(list(self.completer.settle(cue)))
 
     def _retrieve(self, features: Tensor) -> Tensor:
@@ -124,11 +118,5 @@ class Hippocampus(nn.Module):
         return self.retriever(features).clamp(min=0) * (self.config.lesion != "retriever")
 
     def _scaled(self, activity: Tensor) -> Tensor:
-        """To the total activity of one code."""
+        """Scale each row to the total activity of one code."""
         return self.active * activity / activity.sum(1, keepdim=True).clamp(min=1e-30)
-
-    def _cue(self, retrieved: Tensor) -> Tensor:
-        """Units that run from -1 to 1 need a cue that excites only as many as a code has."""
-        if self.config.completer.dynamics == "winners":
-            return retrieved
-        return 2 * (retrieved - retrieved.topk(self.active + 1).values[:, -1:])

@@ -5,29 +5,19 @@ what it learnt before. Its slow learning is the spread, which all classes share 
 examples to know. With one example of each class, it is the nearest class mean.
 """
 
-from dataclasses import dataclass
+from collections import Counter
 from functools import cached_property
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
-from cscl.aha.associators import MOST_RIDGE_INPUTS
+from cscl.aha.config import PrototypeConfig, ReplayConfig
+from cscl.aha.hippocampus import Hippocampus
+from cscl.aha.replay import CHUNK, perceived, vivid_dreams
+from cscl.aha.variants import require_narrow
+from cscl.aha.vision import Encoder, Percepts
 from cscl.confidence import confidence_logits
-from cscl.errors import CsclError
-
-
-@dataclass(frozen=True)
-class PrototypeConfig:
-    """Chosen on validation classes. Zero switches each off, and all zeros give the class mean."""
-
-    whitening: float = 1.0  # the most that the spread is trusted, from 0 to 1
-    denoising: float = 5.0  # how far a mean of few examples is made to look like other classes
-    allowance: float = 0.1  # for the noise in such a mean, where classes have nothing in common
-
-    def __post_init__(self) -> None:
-        if not (0 <= self.whitening <= 1 and 0 <= self.allowance <= 1 and self.denoising >= 0):
-            raise CsclError("whitening and allowance run from 0 to 1, and denoising from 0 up.")
 
 
 class PrototypeNeocortex(nn.Module):
@@ -38,10 +28,7 @@ class PrototypeNeocortex(nn.Module):
 
     def __init__(self, inputs: int, config: PrototypeConfig) -> None:
         super().__init__()
-        if inputs > MOST_RIDGE_INPUTS:
-            raise CsclError(
-                f"This neocortex takes at most {MOST_RIDGE_INPUTS} inputs, not {inputs}."
-            )
+        require_narrow("This neocortex", inputs)
         self.config = config
         self.register_buffer("counts", torch.zeros(0))
         self.register_buffer("means", torch.zeros(0, inputs))
@@ -111,8 +98,33 @@ class PrototypeNeocortex(nn.Module):
         return tuple(x.float().to(self.means.device) for x in (whitener, prototypes, counts))
 
 
+def recall_each_item(
+    hippocampus: Hippocampus, encoder: Encoder, config: ReplayConfig, generator: torch.Generator
+) -> tuple[Percepts, Tensor]:
+    """One dream of each item, and its labels (items, classes). Dreams are told apart by their code.
+
+    A stored item keeps coming back and a chance blend does not, so this dreams until as many codes
+    have come twice as there are items, and keeps the commonest.
+    """
+    first: dict[frozenset[int], list[Tensor]] = {}
+    times: Counter[frozenset[int]] = Counter()
+    items = hippocampus.items
+    for recall in vivid_dreams(hippocampus, encoder, config, generator, min(CHUNK, 4 * items)):
+        parts = recall.image, perceived(recall, encoder), recall.labels
+        codes = map(frozenset, recall.pattern.topk(hippocampus.active).indices.tolist())
+        for index, code in enumerate(codes):
+            if code not in first:
+                first[code] = [part[index].clone() for part in parts]
+            times[code] += 1
+        if sum(count > 1 for count in times.values()) >= items:
+            break
+    kept = (first[code] for code, _ in times.most_common(items))
+    ink, features, labels = map(torch.stack, zip(*kept, strict=True))
+    return Percepts(ink, features), labels
+
+
 def trust_in(covariance: Tensor, samples: float) -> float:
-    """From 0 to 1: how far its shape should be believed.
+    """How far the shape of a covariance should be believed, from 0 to 1.
 
     It needs about as many samples as it has rows. And even a round cloud gives a lumpy sample, so
     only lumpiness beyond that counts. That part is scikit-learn's `covariance.oas`.

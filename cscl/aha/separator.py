@@ -1,31 +1,14 @@
 """The pattern separator (dentate gyrus): a fixed random layer in which few units may fire."""
 
-from dataclasses import dataclass
-
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
-from cscl.errors import CsclError
-
-
-@dataclass(frozen=True)
-class SeparatorConfig:
-    """By default a unit fires once between sleeps, so up to 256 items share no unit at all."""
-
-    units: int = 1280
-    active: int = 5  # odd, so that two memories cannot tie in the completer
-    inhibition: float = 1.0  # how strongly a unit that has just fired is silenced, from 0 to 1
-    persistence: float = 1.0  # the share of its inhibition that is left one item later
-    signed: bool = True  # False: the paper's weights, which are all positive
-
-    def __post_init__(self) -> None:
-        if not 0 < self.active < self.units:
-            raise CsclError(f"active must be from 1 to {self.units - 1}, not {self.active}.")
+from cscl.aha.config import SeparatorConfig
 
 
 class Separator(nn.Module):
-    """It never learns. Its only state is which units have fired recently."""
+    """The separator never learns. Its only state is which units have fired recently."""
 
     weights: Tensor  # (F, units)
     refractory: Tensor  # (units,)
