@@ -1,23 +1,25 @@
 """Where the two papers meet: AHA's hippocampus and sleep, on the features of any SCAM-Net model."""
 
+import copy
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import torch
 from sklearn.base import BaseEstimator, ClassifierMixin
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn.functional import interpolate, normalize
 
 from cscl import aha
-from cscl.aha.encoder_training import ENCODER_FILE
+from cscl.aha.adapters import ModuleEncoder
 from cscl.aha.learner import Images
-from cscl.aha.loading import SHIPPED
+from cscl.aha.plumbing.encoder_training import ENCODER_FILE
+from cscl.aha.plumbing.loading import SHIPPED
 from cscl.aha.vision import BATCH, SIDE, Encoder, Percepts
 from cscl.data.colour import grey
 from cscl.data.images import to_unit_range
 from cscl.data.labels import Label, Labels, read_labels
-from cscl.data.pictures import ImagesLike
+from cscl.data.pictures import ImagesLike, read_pictures
 from cscl.devices import send
 from cscl.errors import CsclError
 from cscl.progress import progress
@@ -27,8 +29,50 @@ from cscl.scamnet.plumbing import loading
 from cscl.storage import kind_of
 
 
-class ViTEncoder(Encoder):
-    """Its features are the class token. The hippocampus's images are small grey negatives."""
+class PictureEncoder(Encoder):
+    """An encoder of whole pictures. The hippocampus's images are small grey negatives of them."""
+
+    def embed(self, pixels: Tensor) -> Tensor:
+        """Features (B, F) for grey or colour pixels of any size."""
+        raise NotImplementedError
+
+    @torch.no_grad()
+    def perceive(self, pixels: Tensor) -> Percepts:
+        inks, tokens = [], []
+        for batch in progress(pixels.split(BATCH), "Encoding"):
+            # On the CPU, because MPS averages areas only if one side is a multiple of the other.
+            paper = interpolate(grey(to_unit_range(batch.cpu())), SIDE, mode="area")
+            inks.append(send(1 - paper, self.device))
+            tokens.append(normalize(self.embed(batch)))
+        return Percepts(torch.cat(inks), torch.cat(tokens))
+
+    def forward(self, ink: Tensor) -> Tensor:
+        return normalize(self.embed(1 - ink))
+
+
+class TimmEncoder(PictureEncoder):
+    """A frozen copy of any timm model. Its features are what its classifier would be given."""
+
+    def __init__(self, network: Any) -> None:
+        super().__init__()
+        self.network = copy.deepcopy(network).cpu().eval().requires_grad_(False)
+        self.channels, self.side, _ = network.pretrained_cfg["input_size"]
+        self.side = getattr(getattr(network, "patch_embed", None), "img_size", [self.side])[0]
+        self.width, self.stranger = self(torch.zeros(1, 1, SIDE, SIDE)).shape[1], 0.3
+
+    def read(self, images: ImagesLike, clean: bool = True) -> Percepts:
+        return self.perceive(read_pictures(images, self.side))
+
+    def embed(self, pixels: Tensor) -> Tensor:
+        x, net = interpolate(to_unit_range(send(pixels, self.device)), self.side), self.network
+        mean, std = (
+            x.new_tensor(net.pretrained_cfg[key]).view(-1, 1, 1) for key in ("mean", "std")
+        )
+        return net.forward_head(net.forward_features((x - mean) / std), pre_logits=True).flatten(1)
+
+
+class ViTEncoder(PictureEncoder):
+    """A SCAM-Net model, whose features are its class token."""
 
     def __init__(self, model: Model) -> None:
         super().__init__()
@@ -48,22 +92,14 @@ class ViTEncoder(Encoder):
     def read(self, images: ImagesLike, clean: bool = True) -> Percepts:
         return self.perceive(read_for(self.backbone, images, clean))
 
-    @torch.no_grad()
-    def perceive(self, pixels: Tensor) -> Percepts:
-        inks, tokens = [], []
-        for batch in progress(pixels.split(BATCH), "Encoding"):
-            # On the CPU, because MPS averages areas only if one side is a multiple of the other.
-            paper = interpolate(grey(to_unit_range(batch.cpu())), SIDE, mode="area")
-            inks.append(send(1 - paper, self.device))
-            tokens.append(normalize(self.backbone(batch).cls_token))
-        return Percepts(torch.cat(inks), torch.cat(tokens))
-
-    def forward(self, ink: Tensor) -> Tensor:
-        return normalize(self.backbone(1 - ink).cls_token)
+    def embed(self, pixels: Tensor) -> Tensor:
+        return self.backbone(pixels).cls_token
 
 
-def load_any_encoder(name: str | Path) -> Encoder:
-    """One of AHA's encoders, or any model that `cscl.scamnet.load_model` knows."""
+def load_any_encoder(name: str | Path | nn.Module) -> Encoder:
+    """One of AHA's encoders, any model that `cscl.scamnet.load_model` knows, or any network."""
+    if isinstance(name, nn.Module):
+        return TimmEncoder(name) if hasattr(name, "pretrained_cfg") else ModuleEncoder(name)
     if name in SHIPPED:
         return aha.load_encoder(name)
     path, named = Path(name).expanduser(), name in loading.SHIPPED or loading.on_hub(name)
@@ -74,13 +110,21 @@ def load_any_encoder(name: str | Path) -> Encoder:
         raise CsclError(
             f"{name} is not an encoder. Give characters, photos, omniglot, a timm name or a path."
         )
-    encoder = ViTEncoder(loading.load_model(name if named else path))
+    try:
+        encoder: Encoder = ViTEncoder(loading.load_model(name if named else path))
+    except CsclError:
+        if not loading.on_hub(name):
+            raise
+        import timm  # the model has no class token, so SCAM-Net refused it
+
+        weights = {"file": str(loading.fetch_model(str(name))), "custom_load": False}
+        encoder = TimmEncoder(timm.create_model(str(name), True, pretrained_cfg_overlay=weights))
     encoder.name = str(name if named else path.resolve())
     return encoder
 
 
 class ContinualLearner(aha.ContinualLearner, ClassifierMixin, BaseEstimator):
-    """AHA on a frozen encoder: "characters", "photos", "omniglot", a timm name or a path.
+    """AHA on a frozen encoder: "characters", "photos", "omniglot", a timm name, a path or a network.
 
     It also has what scikit-learn's `clone`, `cross_val_score` and searches need.
     """

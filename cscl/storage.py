@@ -15,7 +15,7 @@ from torch import Tensor
 from cscl.errors import CsclError
 from cscl.files import write_whole
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3  # the newest that can be read
 REMEDY = "Replace it with a good copy, or make it again."
 # Biases, memories and an optimiser's moments may be all zeros. Tensors with these names may not.
 NEVER_ZERO = re.compile(r"(\.weight|\.filters|pos_embed|\.step|^generator)$")
@@ -26,8 +26,10 @@ class MissingFileError(CsclError, FileNotFoundError):
     """Both cscl's kind of error and Python's."""
 
 
-def write_file(path: Path, kind: str, tensors: Mapping[str, Tensor], header: Any) -> None:
-    metadata = {"kind": kind, "format_version": str(FORMAT_VERSION), "header": json.dumps(header)}
+def write_file(
+    path: Path, kind: str, tensors: Mapping[str, Tensor], header: Any, version: int = 2
+) -> None:
+    metadata = {"kind": kind, "format_version": str(version), "header": json.dumps(header)}
     copies = {name: t.detach().to("cpu", copy=True).contiguous() for name, t in tensors.items()}
     write_whole(path, save(copies, metadata | {"checksum": _checksum(copies, metadata["header"])}))
 

@@ -314,7 +314,7 @@ def completed(activity, inhibition, character):
     separator = separation.separator_with(encoder.width, 1000, activity, inhibition)
     codes = separator(seen.features[20 * character : 20 * character + 20])
     active = separator.config.active
-    network = aha.Completer(1000, active, aha.CompleterConfig(rule="hebbian"))
+    network = aha.WinnersCompleter(1000, active, aha.CompleterConfig(rule="hebbian"))
     network.store(codes)
     half = codes * (codes.cumsum(1) <= active / 2)  # keep the first half of each code's units
     return 100 * (network(half) == codes).all(1).float().mean().item()

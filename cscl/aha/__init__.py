@@ -1,19 +1,38 @@
 """AHA (arXiv 2102.07503): an artificial hippocampus that learns at once, and teaches a neocortex.
 
-Read in this order: `separator`, `completer`, `associators`, `hippocampus`, `neocortex`, `replay`,
-`prototypes`, `answering`, `learner`.
+The paper, in order: `separator`, `completer`, `associators`, `hippocampus`, `neocortex`, `replay`,
+with its numbers in `config`. Then our own `variants` and `prototypes`, `answering` and `learner`.
 """
 
-from cscl.aha.completer import Completer, CompleterConfig
-from cscl.aha.config import COSINE, DEFAULT, GRADUAL, PAPER, AHAConfig
-from cscl.aha.hippocampus import Hippocampus, HippocampusConfig, Recall
+import sys
+
+from cscl.aha.adapters import Features
+from cscl.aha.completer import Completer, HopfieldCompleter
+from cscl.aha.config import (
+    COSINE,
+    DEFAULT,
+    GRADUAL,
+    PAPER,
+    AHAConfig,
+    CompleterConfig,
+    HippocampusConfig,
+    NeocortexConfig,
+    PrototypeConfig,
+    ReplayConfig,
+    SeparatorConfig,
+)
+from cscl.aha.hippocampus import Hippocampus, Recall
 from cscl.aha.learner import ContinualLearner
-from cscl.aha.loading import load_encoder
-from cscl.aha.neocortex import Neocortex, NeocortexConfig
-from cscl.aha.prototypes import PrototypeConfig, PrototypeNeocortex
-from cscl.aha.replay import ReplayConfig, dream
-from cscl.aha.separator import Separator, SeparatorConfig, overlap
+from cscl.aha.neocortex import Neocortex
+from cscl.aha.plumbing import encoder_training
+from cscl.aha.plumbing.loading import load_encoder
+from cscl.aha.prototypes import PrototypeNeocortex
+from cscl.aha.replay import dream
+from cscl.aha.separator import Separator, overlap
+from cscl.aha.variants import CosineNeocortex, WinnersCompleter
 from cscl.aha.vision import SIDE, Percepts
+
+sys.modules["cscl.aha.encoder_training"] = encoder_training  # its public name
 
 __all__ = [
     "COSINE",
@@ -25,8 +44,11 @@ __all__ = [
     "Completer",
     "CompleterConfig",
     "ContinualLearner",
+    "CosineNeocortex",
+    "Features",
     "Hippocampus",
     "HippocampusConfig",
+    "HopfieldCompleter",
     "Neocortex",
     "NeocortexConfig",
     "Percepts",
@@ -36,7 +58,9 @@ __all__ = [
     "ReplayConfig",
     "Separator",
     "SeparatorConfig",
+    "WinnersCompleter",
     "dream",
+    "encoder_training",
     "load_encoder",
     "overlap",
 ]

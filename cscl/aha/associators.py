@@ -34,10 +34,9 @@ class Network(nn.Module):
             self.layers, config.learning_rate, weight_decay=config.weight_decay, fused=True
         )
         for _ in range(config.steps):
-            optimiser.zero_grad()
             self._loss(self._logits(self._corrupt(x) if config.corrupt else x), y).backward()
             optimiser.step()
-        optimiser.zero_grad()
+            optimiser.zero_grad()
         self.requires_grad_(False)
 
     def forward(self, x: Tensor) -> Tensor:

@@ -22,8 +22,6 @@ from cscl.aha.variants import Ridge, WinnersCompleter
 from cscl.aha.vision import SIDE, Percepts
 from cscl.errors import CsclError
 
-COMPLETERS = {"tanh": HopfieldCompleter, "winners": WinnersCompleter}
-
 
 @dataclass(frozen=True)
 class Recall:
@@ -41,7 +39,8 @@ class Hippocampus(nn.Module):
         """`parts` may give a `separator` or a `completer` class, in place of the stock one."""
         super().__init__()
         generator, coding = torch.Generator().manual_seed(seed), config.separator
-        make = {"separator": Separator, "completer": COMPLETERS[config.completer.dynamics]} | parts
+        stock = HopfieldCompleter if config.completer.dynamics == "tanh" else WinnersCompleter
+        make = {"separator": Separator, "completer": stock} | parts
         if config.lesion == "separator":
             coding = replace(coding, active=coding.units // 4, inhibition=0)
             make["separator"] = Separator
@@ -51,9 +50,7 @@ class Hippocampus(nn.Module):
         self.retriever = associator(config.retriever, inputs, "code", generator)
         self.image_mapper = associator(config.image_mapper, coding.units, "image", generator)
         self.label_mapper = associator(config.label_mapper, coding.units, "label", generator)
-        self.feature_mapper = (
-            Ridge(coding.units, config.feature_mapper) if config.feature_mapper else None
-        )
+        self.feature_mapper = config.feature_mapper and Ridge(coding.units, config.feature_mapper)
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in self._modules:
@@ -86,12 +83,16 @@ class Hippocampus(nn.Module):
     @torch.no_grad()
     def recall(self, features: Tensor) -> Recall:
         """What features (B, F) bring to mind. Each row is recalled on its own."""
-        return self.complete(self._retrieve(features))
+        if not self.items:
+            raise CsclError("The hippocampus is empty. Call study() first.")
+        guess = self.retriever(features).clamp(min=0)
+        return self.complete(guess * (self.config.lesion != "retriever"))
 
     @torch.no_grad()
     def complete(self, activity: Tensor) -> Recall:
         """Recall from any input to the completer, (B, units) and not negative."""
-        lesion, retrieved = self.config.lesion, self._scaled(activity)
+        lesion, total = self.config.lesion, activity.sum(1, keepdim=True).clamp(min=1e-30)
+        retrieved = self.active * activity / total  # as much activity as one code has
         cue = self.completer.cue(retrieved)
         pattern = retrieved if lesion == "completer" else self.completer(cue)
         # With no input nothing fires, although k-winners-take-all would still name k winners.
@@ -109,14 +110,5 @@ class Hippocampus(nn.Module):
     @torch.no_grad()
     def settling(self, features: Tensor) -> Tensor:
         """The completer's state before its first step and after each: (1 + steps, B, units)."""
-        cue = self.completer.cue(self._scaled(self._retrieve(features)))
+        cue = self.completer.cue(self.recall(features).retrieved)
         return torch.stack(list(self.completer.settle(cue)))
-
-    def _retrieve(self, features: Tensor) -> Tensor:
-        if not self.items:
-            raise CsclError("The hippocampus is empty. Call study() first.")
-        return self.retriever(features).clamp(min=0) * (self.config.lesion != "retriever")
-
-    def _scaled(self, activity: Tensor) -> Tensor:
-        """Scale each row to the total activity of one code."""
-        return self.active * activity / activity.sum(1, keepdim=True).clamp(min=1e-30)

@@ -1,29 +1,33 @@
 """AHA as one object: a frozen encoder, a slow neocortex and a fast hippocampus."""
 
 import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Self
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from cscl.aha.answering import together
+from cscl.aha.adapters import ModuleEncoder
+from cscl.aha.answering import AnyNeocortex, together
 from cscl.aha.autoencoder import SparseAutoencoder
-from cscl.aha.config import DEFAULT, PAPER, AHAConfig
+from cscl.aha.config import DEFAULT, PAPER, AHAConfig, NeocortexConfig, ReplayConfig
 from cscl.aha.hippocampus import Hippocampus, Recall
-from cscl.aha.loading import load_encoder
-from cscl.aha.neocortex import Neocortex, NeocortexConfig
-from cscl.aha.prototypes import PrototypeNeocortex
-from cscl.aha.replay import AnyNeocortex, ReplayConfig, perceived, recall_each_item, replay
-from cscl.aha.saving import read_learner, write_learner
-from cscl.aha.upgrading import UpgradedNeocortex, upgraded_config
+from cscl.aha.neocortex import Neocortex
+from cscl.aha.plumbing.loading import load_encoder
+from cscl.aha.plumbing.saving import SavedLearner, write_learner
+from cscl.aha.plumbing.upgrading import UpgradedNeocortex, upgraded_config
+from cscl.aha.prototypes import PrototypeNeocortex, recall_each_item
+from cscl.aha.replay import perceived, replay
+from cscl.aha.variants import CosineNeocortex
 from cscl.aha.vision import Encoder, Percepts
 from cscl.data.labels import Label, Labels, plain_label, read_labels
 from cscl.data.pictures import ImagesLike
 from cscl.devices import pick_device
-from cscl.errors import CsclError, listing
+from cscl.errors import CsclError, listing, require_choice
 
+Part = Callable[..., Any]  # a class, or a function that makes the part
 Images = ImagesLike | Percepts | Sequence[Percepts]
 
 
@@ -36,41 +40,53 @@ class ContinualLearner:
     Every change is made to a copy that then replaces its system, so an interrupt changes nothing.
     """
 
-    load_encoder = staticmethod(load_encoder)
-
     def __init__(
         self,
-        model: str | Path | Encoder = "characters",
+        model: str | Path | nn.Module = "characters",
         config: AHAConfig | None = None,
         *,
         seed: int = 0,
         device: str | None = None,
         clean: bool = True,
+        **parts: Part | None,
     ) -> None:
         """With no `config`: the paper's for the model "autoencoder", and otherwise the default.
 
-        An encoder that is passed as an object stays on its own device. Without `clean`, pictures of
-        characters are only resized, and must be dark ink on white.
+        An `Encoder` that is passed as an object stays on its own device. Without `clean`, pictures
+        of characters are only resized, and must be dark ink on white. `parts` may give the class of
+        a `separator`, `completer` or `neocortex` of one's own, which is built as the stock one is.
         """
         if not isinstance(config, AHAConfig | None):
             raise CsclError(f"config must be an AHAConfig, such as aha.PAPER, not {config!r}.")
         self.arguments: dict[str, Any] = {"model": model, "config": config, "seed": seed}
-        self.arguments |= {"device": device, "clean": clean}
+        self.arguments |= {"device": device, "clean": clean, **parts}
+        self.parts: dict[str, Any] = {name: part for name, part in parts.items() if part}
+        for name, part in parts.items():
+            require_choice("The name of a part", name, ("separator", "completer", "neocortex"))
+            if isinstance(part, nn.Module):
+                raise CsclError(f"Give the {name}'s class, and not one that is already made.")
         if not isinstance(model, Encoder):
             model = self.load_encoder(model).to(pick_device(device))
         self.encoder, self.clean = model, clean
         self.config = config or (PAPER if isinstance(self.encoder, SparseAutoencoder) else DEFAULT)
+        looks = self.config.replay.noise == "pixels" or not self.config.hippocampus.feature_mapper
+        if looks and not model.has_ink:
+            raise CsclError("With no images, sleep needs a feature mapper and no pixel noise.")
         self.generator, self.seed = torch.Generator().manual_seed(seed), seed
         self.classes: list[Label] = []  # the neocortex's come first
-        slow = self.config.neocortex
-        self.neocortex: AnyNeocortex = (
-            Neocortex(model.width, slow)
-            if isinstance(slow, NeocortexConfig)
-            else PrototypeNeocortex(model.width, slow)
-        ).to(model.device)
-        self.hippocampus = self._empty_hippocampus()
+        self.neocortex, self.hippocampus = self._empty_neocortex(), self._empty_hippocampus()
         self.outdated = False  # from a file of format 1, and upgraded when it next learns
         self._reminded: tuple[AnyNeocortex, Hippocampus, AnyNeocortex] | None = None
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        old = vars(self).get(name, value)
+        if name == "neocortex" and type(value) not in (type(old), UpgradedNeocortex):
+            raise CsclError("A clone would undo a new neocortex. Give its class as neocortex=.")
+        super().__setattr__(name, value)
+
+    @staticmethod
+    def load_encoder(model: str | Path | nn.Module) -> Encoder:
+        return ModuleEncoder(model) if isinstance(model, nn.Module) else load_encoder(model)
 
     def perceive(self, images: Images) -> Percepts:
         """Encode images once, to use them many times."""
@@ -152,7 +168,13 @@ class ContinualLearner:
         self._upgrade()
         bedtime = self.neocortex, self.hippocampus
         neocortex, config = copy.deepcopy(self.neocortex), self.config.replay
-        for _ in replay(self.hippocampus, self.encoder, neocortex, config, self.generator):
+        if isinstance(neocortex, Neocortex):
+            for _ in replay(self.hippocampus, self.encoder, neocortex, config, self.generator):
+                yield neocortex
+        else:  # it takes no gradient steps, so it hears each item once
+            items, labels = recall_each_item(self.hippocampus, self.encoder, config, self.generator)
+            yield neocortex
+            neocortex.fit(items.features, labels.argmax(1), labels.shape[1], self.generator)
             yield neocortex
         if bedtime != (self.neocortex, self.hippocampus):
             raise CsclError(
@@ -180,23 +202,40 @@ class ContinualLearner:
 
     def save(self, path: str | Path) -> None:
         """Both systems, slept or not, in one file that is written whole or not at all."""
-        write_learner(Path(path).expanduser(), self)
+        header = {
+            "encoder": {"name": self.encoder.name, "sha256": self.encoder.fingerprint()},
+            "config": asdict(self.config),
+            "parts": self._part_names(),
+            "items": self.hippocampus.items,
+        } | {name: getattr(self, name) for name in ("classes", "seed", "clean", "outdated")}
+        state = self.generator.get_state()
+        write_learner(Path(path).expanduser(), header, self.neocortex, self.hippocampus, state)
 
     @classmethod
     def load(
         cls,
         path: str | Path,
-        model: str | Path | Encoder | None = None,
+        model: str | Path | nn.Module | None = None,
         *,
         device: str | None = None,
+        **parts: Part | None,
     ) -> Self:
-        """`model` is needed only if the encoder is no longer where it was. Another is refused."""
-        saved = read_learner(Path(path).expanduser())
-        model = model or saved.encoder_name()
-        config = None if saved.config == DEFAULT else saved.config
-        learner = cls(model, config, seed=saved.seed, device=device, clean=saved.clean)
-        saved.restore(learner)
+        """Give `model` if it has no name or has moved, and own `parts`. Others are refused."""
+        saved = SavedLearner(Path(path).expanduser())
+        model = saved.encoder_name() if model is None else model
+        config, seed = None if saved.config == DEFAULT else saved.config, saved.header["seed"]
+        learner = cls(model, config, seed=seed, device=device, clean=saved.header["clean"], **parts)
+        saved.require_same(learner.encoder, learner._part_names())
+        learner.neocortex = saved.restore(learner.neocortex, learner.hippocampus)
+        learner.generator.set_state(saved.tensors["generator"])
+        learner.classes, learner.outdated = saved.header["classes"], saved.header["outdated"]
+        if learner.outdated:
+            learner.arguments["config"] = upgraded_config(saved.config)
         return learner
+
+    def _part_names(self) -> dict[str, str]:
+        made = dict(self.hippocampus.named_children(), neocortex=self.neocortex)
+        return {name: type(made[name]).__name__ for name in self.parts}
 
     def _answerer(self) -> AnyNeocortex:
         """The neocortex or, to pool the systems, a passing copy that has heard today's recalls."""
@@ -250,9 +289,20 @@ class ContinualLearner:
             self.neocortex = UpgradedNeocortex(self.neocortex.weights.detach())
             self.config, self.outdated = upgraded_config(self.config), False
 
+    def _empty_neocortex(self) -> AnyNeocortex:
+        config, own = self.config.neocortex, self.parts.get("neocortex")
+        if isinstance(config, NeocortexConfig):
+            make = own or (CosineNeocortex if config.cosine else Neocortex)
+        else:
+            make = own or PrototypeNeocortex
+        neocortex = make(self.encoder.width, config)
+        if isinstance(neocortex, Neocortex) != isinstance(config, NeocortexConfig):
+            raise CsclError("A subclass of Neocortex, and no other, needs a config like GRADUAL.")
+        return neocortex.to(self.encoder.device)
+
     def _empty_hippocampus(self) -> Hippocampus:
-        hippocampus = Hippocampus(self.encoder.width, self.config.hippocampus, self.seed)
-        return hippocampus.to(self.encoder.device)
+        made = Hippocampus(self.encoder.width, self.config.hippocampus, self.seed, **self.parts)
+        return made.to(self.encoder.device)
 
     def _index(self, labels: Labels, count: int) -> tuple[list[Label], Tensor]:
         """The class list with any new labels added, and each label's place in it."""

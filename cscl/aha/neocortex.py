@@ -7,7 +7,7 @@ The default neocortex, in `prototypes`, does not.
 from collections.abc import Callable, Iterator
 
 import torch
-from torch import Tensor, nn
+from torch import Generator, Tensor, nn
 from torch.nn.functional import cross_entropy, normalize, one_hot, pad
 
 from cscl.aha.config import NeocortexConfig
@@ -30,10 +30,6 @@ class Neocortex(nn.Module):
         """Logits (B, classes)."""
         return self.config.scale * features @ self.weights.T + self.bias
 
-    def similarity(self, features: Tensor) -> Tensor:
-        """Cosines (B, classes) with each class's weights."""
-        return features @ normalize(self.weights).T
-
     def first_weights(self, features: Tensor, targets: Tensor) -> Tensor:
         """Where the new classes' weights start, given their columns of the targets."""
         return features.new_zeros(targets.shape[1], features.shape[1])
@@ -45,9 +41,7 @@ class Neocortex(nn.Module):
         self.weights = nn.Parameter(shares @ self.weights.detach())
         self.bias = nn.Parameter(shares @ self.bias.detach())
 
-    def fit(
-        self, features: Tensor, labels: Tensor, classes: int, generator: torch.Generator
-    ) -> None:
+    def fit(self, features: Tensor, labels: Tensor, classes: int, generator: Generator) -> None:
         """Learn from random batches of examples (B, F), with labels (B,) below `classes`."""
         config, targets = self.config, one_hot(labels, classes).float()
         shape = (config.fit_steps, config.fit_batch)
@@ -55,12 +49,7 @@ class Neocortex(nn.Module):
         list(self.learn(features, targets, batches, config.learning_rate, generator))
 
     def learn(
-        self,
-        features: Tensor,
-        targets: Tensor,
-        batches: Tensor,
-        learning_rate: float,
-        generator: torch.Generator,
+        self, features: Tensor, targets: Tensor, batches: Tensor, rate: float, generator: Generator
     ) -> Iterator[None]:
         """Take a step on each row of indices in `batches`, yielding before the first and after each.
 
@@ -70,7 +59,7 @@ class Neocortex(nn.Module):
         new = self.first_weights(features, targets[:, len(known) :])
         self.weights = nn.Parameter(torch.cat([self.weights.detach(), new]))
         self.bias = nn.Parameter(pad(self.bias.detach(), (0, len(new))))
-        optimiser = self.method(self.parameters(), lr=learning_rate)
+        optimiser = self.method(self.parameters(), lr=rate)
         yield
         for batch in batches.to(features.device):
             x, y = features[batch], targets[batch]
@@ -83,7 +72,7 @@ class Neocortex(nn.Module):
             optimiser.step()
             yield
 
-    def _imagine(self, known: Tensor, generator: torch.Generator) -> tuple[Tensor, Tensor]:
+    def _imagine(self, known: Tensor, generator: Generator) -> tuple[Tensor, Tensor]:
         """Samples around the directions that it already knows, which protect those classes."""
         count, width = self.config.rehearsal, known.shape[1]
         labels = torch.randint(len(known), (count,), generator=generator).to(known.device)

@@ -14,7 +14,7 @@ from torch.nn.functional import normalize
 
 from cscl.aha.config import PrototypeConfig, ReplayConfig
 from cscl.aha.hippocampus import Hippocampus
-from cscl.aha.replay import CHUNK, perceived, vivid_dreams
+from cscl.aha.replay import perceived, vivid_dreams
 from cscl.aha.variants import require_narrow
 from cscl.aha.vision import Encoder, Percepts
 from cscl.confidence import confidence_logits
@@ -109,7 +109,7 @@ def recall_each_item(
     first: dict[frozenset[int], list[Tensor]] = {}
     times: Counter[frozenset[int]] = Counter()
     items = hippocampus.items
-    for recall in vivid_dreams(hippocampus, encoder, config, generator, min(CHUNK, 4 * items)):
+    for recall in vivid_dreams(hippocampus, encoder, config, generator):
         parts = recall.image, perceived(recall, encoder), recall.labels
         codes = map(frozenset, recall.pattern.topk(hippocampus.active).indices.tolist())
         for index, code in enumerate(codes):

@@ -1,7 +1,7 @@
 """Sleep: the hippocampus recalls from noise, and what it recalls becomes the neocortex's data."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import torch
 from torch import Tensor
@@ -12,16 +12,6 @@ from cscl.aha.neocortex import Neocortex
 from cscl.aha.vision import SIDE, Encoder
 from cscl.errors import CsclError
 
-CHUNK = 250  # cues recalled at once
-
-
-@dataclass(frozen=True)
-class Buffer:
-    """What one night's recall produced. It is thrown away on waking."""
-
-    features: Tensor  # (B, F)
-    labels: Tensor  # (B, classes) probabilities
-
 
 def replay(
     hippocampus: Hippocampus,
@@ -31,9 +21,9 @@ def replay(
     generator: torch.Generator,
 ) -> Iterator[None]:
     """Teach `neocortex` from dreams alone, yielding before its first change and after each."""
-    buffer = fill_buffer(hippocampus, encoder, config, generator)
-    batches = replay_batches(buffer, neocortex, config, generator)
-    return neocortex.learn(buffer.features, buffer.labels, batches, config.learning_rate, generator)
+    features, labels = fill_buffer(hippocampus, encoder, config, generator)
+    batches = replay_batches(features, labels, neocortex, config, generator)
+    return neocortex.learn(features, labels, batches, config.learning_rate, generator)
 
 
 def dream(
@@ -65,14 +55,10 @@ def perceived(recall: Recall, encoder: Encoder) -> Tensor:
 
 
 def vivid_dreams(
-    hippocampus: Hippocampus,
-    encoder: Encoder,
-    config: ReplayConfig,
-    generator: torch.Generator,
-    chunk: int = CHUNK,
+    hippocampus: Hippocampus, encoder: Encoder, config: ReplayConfig, generator: torch.Generator
 ) -> Iterator[Recall]:
     """The dreams of one night that are worth replaying, with their features, a chunk at a time."""
-    total, kept = config.rounds * hippocampus.items, 0
+    total, chunk, kept = config.rounds * hippocampus.items, min(250, 4 * hippocampus.items), 0
     for done in range(0, total, chunk):
         recall = dream(hippocampus, encoder, min(chunk, total - done), config, generator)[-1]
         vivid = (recall.image.sum((1, 2, 3)) >= config.threshold) | (not encoder.has_ink)
@@ -87,22 +73,22 @@ def vivid_dreams(
 
 def fill_buffer(
     hippocampus: Hippocampus, encoder: Encoder, config: ReplayConfig, generator: torch.Generator
-) -> Buffer:
+) -> tuple[Tensor, Tensor]:
+    """One night's features (B, F) and labels (B, classes), which are thrown away on waking."""
     night = vivid_dreams(hippocampus, encoder, config, generator)
     features, labels = zip(*((recall.features, recall.labels) for recall in night), strict=True)
-    return Buffer(torch.cat(features), torch.cat(labels))
+    return torch.cat(features), torch.cat(labels)
 
 
 @torch.no_grad()
 def replay_batches(
-    buffer: Buffer, neocortex: Neocortex, config: ReplayConfig, generator: torch.Generator
+    x: Tensor, y: Tensor, neocortex: Neocortex, config: ReplayConfig, generator: torch.Generator
 ) -> Tensor:
-    """Indices (steps, batch) into the buffer."""
-    recalled = buffer.labels.argmax(1).cpu()
+    """Indices (steps, batch) into the buffer's features `x` and labels `y`."""
+    recalled = y.argmax(1).cpu()
     new, weights = (recalled >= neocortex.classes).float(), torch.ones(len(recalled))
     if config.bias == "novelty":  # and an item that is dreamt often gains nothing by that
-        expected = neocortex(buffer.features).softmax(1)
-        error = 1 - (expected * buffer.labels[:, : neocortex.classes]).sum(1)
+        error = 1 - (neocortex(x).softmax(1) * y[:, : neocortex.classes]).sum(1)
         weights = (0.25 + error.cpu()) / recalled.bincount()[recalled]
     if config.bias == "focused" and new.any():
         weights = new

@@ -84,6 +84,10 @@ class CosineNeocortex(Neocortex):
     def forward(self, features: Tensor) -> Tensor:
         return self.config.scale * self.similarity(features)
 
+    def similarity(self, features: Tensor) -> Tensor:
+        """Cosines (B, classes) with each class's weights."""
+        return features @ normalize(self.weights).T
+
     def first_weights(self, features: Tensor, targets: Tensor) -> Tensor:
         """A direction cannot grow from zero, so it starts at the mean of what it is shown."""
         return normalize(targets.T @ features)

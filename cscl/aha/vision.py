@@ -2,13 +2,15 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import affine_grid, grid_sample
 
+from cscl.data import ImageSet, decode, open_catalogue
 from cscl.data.characters import read_characters
 from cscl.data.images import to_unit_range
 from cscl.data.pictures import ImagesLike
@@ -44,18 +46,23 @@ class Encoder(nn.Module):
     """A frozen feature extractor. `forward` maps ink (B, 1, SIDE, SIDE) to unit vectors (B, F)."""
 
     width: int  # F
-    learnt_from_labels: bool | None  # None: it was pretrained on outside data
+    learnt_from_labels: bool | None = None  # None: it was pretrained on outside data
     side, channels = SIDE, 1  # of the pixels that `perceive` expects
+    has_ink = True  # False: its percepts' ink is blank
     name: str = ""  # by which it can be loaded again
     trained_classes: tuple[str, ...] = ()
     stranger = 0.4  # a familiarity below this suggests an unknown class, among a few known ones
 
+    def __init__(self) -> None:
+        super().__init__()
+        self.register_buffer("anchor", torch.zeros(0), persistent=False)  # for `device`
+
     @property
     def device(self) -> torch.device:
-        return next(self.parameters()).device
+        return next(chain(self.parameters(), self.buffers())).device
 
     def fingerprint(self) -> str:
-        """Differs between encoders whose features differ."""
+        """A digest that differs between encoders whose features differ."""
         digest = hashlib.sha256()
         for _, tensor in sorted(self.identity().items()):
             digest.update(tensor.cpu().contiguous().numpy().tobytes())
@@ -67,6 +74,13 @@ class Encoder(nn.Module):
     def read(self, images: ImagesLike, clean: bool = True) -> Percepts:
         """Encode images as a user holds them."""
         return self.perceive(read_characters(images, SIDE, clean))
+
+    def open(self, dataset: str, split: str) -> ImageSet:
+        """A data set as `perceive` expects it. Classes that trained this encoder are refused."""
+        catalogue = open_catalogue(dataset, split)
+        catalogue.require_new_to(self.name, self.trained_classes)
+        catalogue = catalogue.for_model(self.channels == 1)
+        return decode(replace(catalogue, channels=self.channels), self.side)
 
     def frame(self, ink: Tensor) -> Tensor:
         """Move each character's centre of mass to the middle."""

@@ -1,6 +1,6 @@
 """`cscl aha`: the experiments of the AHA paper, and the training of its encoders."""
 
-from dataclasses import replace
+from itertools import product
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
@@ -11,7 +11,6 @@ from cscl.cli import common
 if TYPE_CHECKING:
     from cscl.aha import AHAConfig
     from cscl.aha.vision import Encoder
-    from cscl.data import ImageSet
     from cscl.estimates import Estimate
 
 app = typer.Typer(
@@ -42,25 +41,6 @@ def _set_up(
     return encoder, config.with_hippocampus(lesion=lesion)
 
 
-def _open(dataset: str, split: str, encoder: "Encoder") -> "ImageSet":
-    from cscl import data
-
-    catalogue = data.open_catalogue(dataset, split)
-    catalogue.require_new_to(encoder.name, encoder.trained_classes)
-    catalogue = catalogue.for_model(encoder.channels == 1)
-    return data.decode(replace(catalogue, channels=encoder.channels), encoder.side)
-
-
-def _origin(encoder: "Encoder") -> str:
-    if encoder.learnt_from_labels is None:
-        return "The encoder was pretrained on outside data."
-    return f"The encoder learnt {'from' if encoder.learnt_from_labels else 'without'} labels."
-
-
-def _print_row(*cells: object) -> None:
-    print("".join(f"{cell!s:<14}" for cell in cells).rstrip())
-
-
 def _as_json(table: dict[str, dict[str, "Estimate"]]) -> dict[str, Any]:
     """Each row's means, with their intervals under "ci95"."""
     return {
@@ -70,14 +50,24 @@ def _as_json(table: dict[str, dict[str, "Estimate"]]) -> dict[str, Any]:
 
 
 def _print_json(
-    result: dict[str, Any], preset: str, seed: int, data: str, encoder: "Encoder"
+    result: dict[str, Any], preset: str, seed: int, data: object, encoder: "Encoder"
 ) -> None:
     from cscl.provenance import provenance
 
     about = {"preset": preset, "encoder_learnt_from_labels": encoder.learnt_from_labels}
-    common.print_json(
-        result | about | provenance(common.command_line(), seed, data, encoder.device)
-    )
+    origin = provenance(common.command_line(), seed, str(data), encoder.device)
+    common.print_json(result | about | origin)
+
+
+def _print_tables(tables: dict[str, dict[str, Any]], data: object, encoder: "Encoder") -> None:
+    """Each table is its rows by name, and each row is its cells by column."""
+    learnt = "from labels" if encoder.learnt_from_labels else "without labels"
+    origin = "from outside data" if encoder.learnt_from_labels is None else learnt
+    print(f"{data}\nThe encoder learnt {origin}. Accuracies are in percent.")
+    for title, rows in tables.items():
+        heading = {title: {column: column for column in next(iter(rows.values()))}}
+        for name, row in (heading | rows).items():
+            print(f"{name:<20}" + "".join(f"{cell!s:<14}" for cell in row.values()).rstrip())
 
 
 @app.command()
@@ -97,43 +87,23 @@ def lake(
     json: common.Json = False,
 ) -> None:
     """Lake's twenty one-shot runs, with the accuracy at each stage of the circuit."""
-    import torch
-
-    from cscl.aha import SIDE
-    from cscl.aha.experiments.one_shot import STAGES, one_shot, perceive_runs, sister_paper
-    from cscl.data.lake import fresh_runs, lake_runs
+    from cscl.aha.experiments import one_shot
     from cscl.estimates import Estimate
 
-    pixels = lake_runs(SIDE)
     encoder, config = _set_up(preset, model, device, lesion)
-    if preset == "paper":
-        config = sister_paper(encoder, config)
-    grid = pixels.shape[:3]  # runs, study or test, ways
-    runs = {"lake": (pixels.flatten(0, 2), torch.arange(grid.numel()).view(grid))}
-    if fresh is None:
-        fresh = 0 if preset == "paper" else 200
-    if fresh:
-        images = _open("omniglot", "test", encoder)
-        runs["fresh"] = images[torch.arange(len(images))], fresh_runs(images.catalogue, fresh, seed)
-
-    result: dict[str, Any] = {}
-    for name, chosen in runs.items():
-        scores = one_shot(encoder, config, *perceive_runs(encoder, *chosen), seed)
+    fresh = (0 if preset == "paper" else 200) if fresh is None else fresh
+    data, result, tables = "omniglot: Lake's runs, and the test split", {}, {}
+    for name, scores in one_shot.lake(encoder, config, fresh, seed).items():
         stages = {stage: Estimate.of(values) for stage, values in scores.items()}
-        stages["gain_over_features"] = Estimate.of(scores["label"] - scores["features"])
-        result[name] = {k: v.as_json() for k, v in stages.items()}
-        if not json:
-            print(f"{len(chosen[1])} runs, {'by Lake' if name == 'lake' else 'fresh'}")
-            print(f"  {'Accuracy (%)':<14}{'each test image alone':<24}scored the authors' way")
-            for stage in STAGES:
-                print(f"  {stage:<14}{stages[stage]!s:<24}{stages.get(f'{stage}_study_first', '')}")
-    if json:
-        headline = result["lake"]["label"] | {"fresh_runs": fresh}
-        _print_json(
-            headline | result, preset, seed, "omniglot: Lake's runs, and the test split", encoder
-        )
-    else:
-        print(_origin(encoder))
+        result[name] = {stage: score.as_json() for stage, score in stages.items()}
+        tables[f"{len(scores['label'])} {name} runs"] = {
+            x: {"each alone": stages[x], "authors' way": stages.get(f"{x}_study_first", "")}
+            for x in one_shot.STAGES
+        }
+    if not json:
+        return _print_tables(tables, data, encoder)
+    headline = result["lake"]["label"] | {"fresh_runs": fresh}
+    _print_json(headline | result, preset, seed, data, encoder)
 
 
 @app.command()
@@ -155,18 +125,13 @@ def consolidate(
     from cscl.aha.experiments.consolidation import CONDITIONS, table_one
 
     encoder, config = _set_up(preset, model, device, lesion)
-    images, columns = _open(dataset, split, encoder), ("known", "novel", "all")
+    images, columns = encoder.open(dataset, split), ("known", "novel", "all")
     seeds = (1 if preset == "paper" else 10) if seeds is None else seeds
     table = table_one(encoder, config, images, runs, seeds, seed)
     cells = {row: {column: table.cell(row, column) for column in columns} for row in CONDITIONS}
-    if json:
-        result = _as_json(cells)
-        _print_json(result | {"runs": runs, "seeds": seeds}, preset, seed, str(images), encoder)
-        return
-    print(f"{images}\n{_origin(encoder)}")
-    _print_row("Accuracy (%)", *columns)
-    for name, row in cells.items():
-        _print_row(name, *row.values())
+    if not json:
+        return _print_tables({"Condition": cells}, images, encoder)
+    _print_json(_as_json(cells) | {"runs": runs, "seeds": seeds}, preset, seed, images, encoder)
 
 
 @app.command()
@@ -185,18 +150,13 @@ def stream(
     from cscl.aha.experiments.stream import many_days, summary
 
     encoder, config = _set_up("default", model, device)
-    images = _open(dataset, split, encoder)
+    images = encoder.open(dataset, split)
     curves = many_days(encoder, config, images, days, per_day, range(seed, seed + seeds))
     rows = {name: summary(curve) for name, curve in curves.items()}
-    if json:
-        table = _as_json(rows)
-        result = table["sleep"] | {"conditions": table, "days": days, "per_day": per_day}
-        _print_json(result | {"seeds": seeds}, "default", seed, str(images), encoder)
-        return
-    print(f"{images}\n{_origin(encoder)}")
-    _print_row(f"{'Accuracy (%)':<20}", *rows["sleep"])
-    for name, row in rows.items():
-        _print_row(f"{name:<20}", *row.values())
+    if not json:
+        return _print_tables({"Condition": rows}, images, encoder)
+    table, plan = _as_json(rows), {"days": days, "per_day": per_day, "seeds": seeds}
+    _print_json(table["sleep"] | {"conditions": table} | plan, "default", seed, images, encoder)
 
 
 @app.command()
@@ -219,32 +179,20 @@ def instances(
     from cscl.estimates import Estimate
 
     encoder, config = _set_up(preset, model, device)
-    images, configs = _open(dataset, split, encoder), {"hippocampus": config}
-    if lesions:
-        configs |= {
-            f"no_{part}": config.with_hippocampus(lesion=part)
-            for part in ("separator", "completer")
-        }
+    images, configs = encoder.open(dataset, split), {"hippocampus": config}
+    for part in ("separator", "completer") if lesions else ():
+        configs[f"no_{part}"] = config.with_hippocampus(lesion=part)
     accuracy, error = instance_recall(encoder, configs, images, runs=runs, seed=seed)
-    result: dict[str, Any] = {"levels": list(LEVELS), "runs": runs}
-    for index, kind in enumerate(DAMAGES):
-        scores = {
-            name: [Estimate.of(row) for row in rows[index]] for name, rows in accuracy.items()
-        }
-        result[kind] = {
-            name: {
-                "accuracy": [score.mean for score in row],
-                "ci95": [score.ci95 for score in row],
-                "image_error": error[name][index].mean(1).tolist(),
-            }
-            for name, row in scores.items()
-        }
-        if not json:
-            _print_row(kind.title(), *LEVELS)
-            for name, row in scores.items():
-                _print_row(name, *row)
-    if json:
-        _print_json(result, preset, seed, str(images), encoder)
+    result: dict[str, Any] = {"levels": list(LEVELS), "runs": runs} | {x: {} for x in DAMAGES}
+    tables: dict[str, Any] = {kind.title(): {} for kind in DAMAGES}
+    for (index, kind), name in product(enumerate(DAMAGES), accuracy):
+        row = Estimate.of_rows(accuracy[name][index].numpy())
+        tables[kind.title()][name] = dict(zip(LEVELS, row, strict=True))
+        result[kind][name] = {"accuracy": [x.mean for x in row], "ci95": [x.ci95 for x in row]}
+        result[kind][name]["image_error"] = error[name][index].mean(1).tolist()
+    if not json:
+        return _print_tables(tables, images, encoder)
+    _print_json(result, preset, seed, images, encoder)
 
 
 @app.command()
@@ -259,7 +207,7 @@ def train_encoder(
     json: common.Json = False,
 ) -> None:
     """Train an encoder on a data set's training classes."""
-    from cscl.aha import encoder_training
+    from cscl.aha.plumbing import encoder_training
     from cscl.devices import pick_device
 
     kind = "autoencoder" if preset == "paper" else "convnet"

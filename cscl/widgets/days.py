@@ -21,7 +21,8 @@ def days_experiment(
         runs = np.empty((SEEDS, 1 + DAYS, 2))
         for seed in range(SEEDS):
             plan = Days.shuffled(percepts, classes, DAYS, per_day, seed)
-            for day, scores in enumerate(live(plan.knowing_the_known(encoder, config, seed), plan)):
+            start = plan.fit_known(aha.ContinualLearner(encoder, config, seed=seed))
+            for day, scores in enumerate(live(start, plan)):
                 runs[seed, day] = scores
                 yield (seed + (1 + day) / (1 + DAYS)) / SEEDS, None
             curves = {f"{rehearsal} imagined samples a step": runs[: seed + 1]}

@@ -7,9 +7,8 @@ from torch import Tensor
 
 from cscl import plots
 from cscl.aha import DEFAULT, ContinualLearner, Percepts
-from cscl.aha.completer import Rule
+from cscl.aha.config import Lesion, Rule
 from cscl.aha.experiments import completion, separation
-from cscl.aha.hippocampus import Lesion
 from cscl.aha.vision import Encoder
 from cscl.data.augment import damage
 from cscl.widgets.explorer import Explorer, choice, player, slider

@@ -8,9 +8,9 @@ from torch import Tensor
 
 from cscl import plots
 from cscl.aha import AHAConfig, ContinualLearner
+from cscl.aha.config import Bias
 from cscl.aha.experiments.consolidation import Run, sleep_curve
 from cscl.aha.experiments.dreams import dream_images
-from cscl.aha.replay import Bias
 from cscl.aha.vision import Encoder
 from cscl.widgets.explorer import Experiment, Explorer, Progress, choice, slider
 

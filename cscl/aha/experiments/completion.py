@@ -7,7 +7,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import avg_pool2d
 
-from cscl.aha.completer import Completer, CompleterConfig, Rule
+from cscl.aha.completer import HopfieldCompleter
+from cscl.aha.config import CompleterConfig, Rule
 from cscl.estimates import Estimate
 
 
@@ -20,7 +21,7 @@ class Settling:
 
     @property
     def wrong(self) -> Tensor:
-        """(1 + steps,) how many units differ from the target."""
+        """How many units differ from the target at each step: (1 + steps,)."""
         return (self.states.round() != self.target).sum(1)
 
 
@@ -29,11 +30,11 @@ def as_patterns(ink: Tensor) -> Tensor:
     return (avg_pool2d(ink, 2) > 0.35).float().flatten(1)
 
 
-def hopfield(patterns: Tensor, rule: Rule, steps: int = 40) -> Completer:
+def hopfield(patterns: Tensor, rule: Rule, steps: int = 40) -> HopfieldCompleter:
     """A classic network holding `patterns` (P, units). A fifth of its units update at each step."""
     units = patterns.shape[1]
     config = CompleterConfig(rule, "tanh", steps, cue_weight=0, gain=1e4, updates=units // 5)
-    network = Completer(units, units // 2, config)
+    network = HopfieldCompleter(units, units // 2, config)
     network.store(patterns)
     return network
 
@@ -49,7 +50,7 @@ def erase(patterns: Tensor, share: float) -> Tensor:
     return patterns * (torch.arange(patterns.shape[-1]) < (1 - share) * patterns.shape[-1])
 
 
-def watch(network: Completer, target: Tensor, cue: Tensor) -> Settling:
+def watch(network: HopfieldCompleter, target: Tensor, cue: Tensor) -> Settling:
     states = torch.cat(list(network.settle(cue[None], start=cue[None])))
     return Settling(target, states, network.energy(states), float(network.energy(target)))
 

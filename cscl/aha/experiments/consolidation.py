@@ -7,6 +7,7 @@ its other drawings, and both a frozen and a plainly fine-tuned classifier stand 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import Any
 
 import numpy as np
 import torch
@@ -65,7 +66,7 @@ class Table:
     scores: dict[str, np.ndarray]
 
     def cell(self, condition: str, column: str) -> Estimate:
-        """Over runs, once seeds are averaged. "all" weighs the twenty classes equally."""
+        """The mean over runs, once seeds are averaged. "all" weighs the classes equally."""
         weights = {"known": (1, 0), "novel": (0, 1), "all": (KNOWN / (KNOWN + 1), 1 / (KNOWN + 1))}
         return Estimate.of(self.scores[condition].mean(1) @ weights[column])
 
@@ -93,32 +94,26 @@ def table_one(
     runs: int = 20,
     seeds: int = 10,
     seed: int = 0,
+    **parts: Any,
 ) -> Table:
     """A seed decides each drawing's role, and everything random in the learner."""
     require_positive(seeds=seeds)
     rows = []
     for index, percepts in enumerate(progress(draw_runs(encoder, images, runs), "Runs", runs)):
-        repeats = ((seed + repeat) * runs + index for repeat in range(seeds))
-        rows.append([conditions(encoder, config, Run.shuffled(percepts, s), s) for s in repeats])
-    return Table(
-        {name: np.array([[one[name] for one in row] for row in rows]) for name in CONDITIONS}
-    )
+        for own_seed in ((seed + repeat) * runs + index for repeat in range(seeds)):
+            learner = ContinualLearner(encoder, config, seed=own_seed, **parts)
+            rows.append(conditions(learner, Run.shuffled(percepts, own_seed)))
+    return Table({x: np.reshape([row[x] for row in rows], (runs, seeds, 2)) for x in CONDITIONS})
 
 
-def conditions(
-    encoder: Encoder, config: AHAConfig, run: Run, seed: int
-) -> dict[str, tuple[float, float]]:
-    """Known and novel accuracy in each of CONDITIONS."""
-    learner = ContinualLearner(encoder, config, seed=seed).fit(*run.training())
-    scores = {"frozen": run.score(learner)}
-
+def conditions(learner: ContinualLearner, run: Run) -> dict[str, tuple[float, float]]:
+    """Known and novel accuracy in each of CONDITIONS, for a learner that knows nothing yet."""
+    everything = learner.without_hippocampus().fit(*run.training(KNOWN + 1))
+    scores = {"frozen": run.score(learner.fit(*run.training()))}
     scores["fine_tuned"] = run.score(_unprotected(learner).fit(*run.support()))
-
     learner.study(*run.support())
     scores["short_term"] = run.score(learner)
     scores["long_term"] = run.score(learner.sleep())
-
-    everything = ContinualLearner(encoder, config, seed=seed).fit(*run.training(KNOWN + 1))
     return scores | {"upper_bound": run.score(everything, all_novel=False)}
 
 

@@ -1,7 +1,7 @@
 """Recall of one particular drawing, among twenty of the same character, from a damaged cue."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -25,21 +25,20 @@ def instance_recall(
     levels: Sequence[float] = LEVELS,
     runs: int = 20,
     seed: int = 0,
+    **parts: Any,
 ) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
     """Accuracy in percent, and the recalled image's error, each by name: (kinds, levels, runs).
 
     The names are those of `configs`, and nearest neighbour on "features" and on "pixels". The
     error is the mean squared difference from the clean drawing.
     """
-    if not 0 < runs <= len(images.catalogue.classes):
-        raise CsclError(
-            f"runs must be from 1 to {len(images.catalogue.classes)}, one for each class."
-        )
-    generator = torch.Generator().manual_seed(seed)
-    accuracy: dict[str, list[Tensor]] = defaultdict(list)
-    error: dict[str, list[Tensor]] = defaultdict(list)
-    classes = torch.randperm(len(images.catalogue.classes), generator=generator)[:runs]
-    for label in progress(classes.tolist(), "Characters"):
+    if not 0 < runs <= (most := len(images.catalogue.classes)):
+        raise CsclError(f"runs must be from 1 to {most}, one for each class.")
+    generator, names = torch.Generator().manual_seed(seed), ("features", "pixels", *configs)
+    accuracy = {name: torch.empty(len(kinds), len(levels), runs) for name in names}
+    error = {name: torch.empty(len(kinds), len(levels), runs) for name in names}
+    classes = torch.randperm(most, generator=generator)[:runs]
+    for run, label in enumerate(progress(classes.tolist(), "Characters")):
         studied = encoder.perceive(images[images.catalogue.members[label][:20]])
         items, shape = torch.arange(len(studied)), (len(kinds), len(levels), len(studied))
         cues = encoder.encode(
@@ -47,19 +46,15 @@ def instance_recall(
         )
         answers = _nearest(studied, cues)
         for name, config in configs.items():
-            learner = ContinualLearner(encoder, config, seed=seed + label)
+            learner = ContinualLearner(encoder, config, seed=seed + label, **parts)
             learner.study(studied, items)
             recall = learner.recall(cues)
             answers[name] = recall.labels.argmax(1), recall.image
         for name, (answer, image) in answers.items():
-            accuracy[name].append(100 * (answer.cpu().view(shape) == items).float().mean(2))
+            accuracy[name][..., run] = 100 * (answer.cpu().view(shape) == items).float().mean(2)
             gaps = image.view(*shape, -1) - studied.ink.flatten(1)
-            error[name].append(gaps.square().mean((2, 3)).cpu())
-    return _by_run(accuracy), _by_run(error)
-
-
-def _by_run(scores: Mapping[str, list[Tensor]]) -> dict[str, Tensor]:
-    return {name: torch.stack(runs, 2) for name, runs in scores.items()}
+            error[name][..., run] = gaps.square().mean((2, 3))
+    return accuracy, error
 
 
 def _nearest(studied: Percepts, cues: Percepts) -> dict[str, tuple[Tensor, Tensor]]:

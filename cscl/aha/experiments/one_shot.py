@@ -1,5 +1,6 @@
 """One-shot classification within an alphabet, scored at each stage of the circuit."""
 
+import copy
 from collections import defaultdict
 from dataclasses import replace
 from typing import Any
@@ -8,18 +9,23 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from cscl.aha.associators import NetworkConfig
 from cscl.aha.autoencoder import SparseAutoencoder
-from cscl.aha.config import AHAConfig
+from cscl.aha.config import PAPER, AHAConfig
 from cscl.aha.learner import ContinualLearner
-from cscl.aha.vision import Encoder, Percepts
+from cscl.aha.vision import SIDE, Encoder, Percepts
+from cscl.data.lake import fresh_runs, lake_runs
 from cscl.progress import progress
 
 STAGES = ("features", "retriever", "completer", "label")
 
 
 def one_shot(
-    encoder: Encoder, config: AHAConfig, percepts: Percepts, runs: Tensor, seed: int = 0
+    encoder: Encoder,
+    config: AHAConfig,
+    percepts: Percepts,
+    runs: Tensor,
+    seed: int = 0,
+    **parts: Any,
 ) -> dict[str, np.ndarray]:
     """Each run's accuracy in percent. `runs` (count, 2, ways) picks study and test percepts.
 
@@ -29,7 +35,7 @@ def one_shot(
     """
     scores = defaultdict(list)
     for index, (study, test) in enumerate(progress(runs, "Runs")):
-        learner = ContinualLearner(encoder, config, seed=seed + index)
+        learner = ContinualLearner(encoder, config, seed=seed + index, **parts)
         codes = learner.study(percepts[study], range(len(study)))
         recall = learner.recall(percepts[test])
         distances = {  # (study, test)
@@ -41,19 +47,33 @@ def one_shot(
             scores[stage].append(_percent(gaps.argmin(0).tolist()))
             scores[f"{stage}_study_first"].append(_percent(gaps.argmin(1).tolist()))
         scores["label"].append(_percent(recall.labels.argmax(1).tolist()))
+        scores["gain_over_features"].append(scores["label"][-1] - scores["features"][-1])
     return {name: np.array(values) for name, values in scores.items()}
 
 
-def sister_paper(encoder: Encoder, config: AHAConfig) -> AHAConfig:
-    """The published one-shot figures are the sister paper's, so take its final settings.
+def lake(
+    encoder: Encoder, config: AHAConfig, fresh: int = 0, seed: int = 0, **parts: Any
+) -> dict[str, dict[str, np.ndarray]]:
+    """`one_shot` on Lake's twenty runs, "lake", and on that many "fresh" ones by random writers."""
+    pixels = lake_runs(SIDE)
+    grid = pixels.shape[:3]  # runs, study or test, ways
+    runs = {"lake": (pixels.flatten(0, 2), torch.arange(grid.numel()).view(grid))}
+    if fresh:
+        images = encoder.open("omniglot", "test")
+        runs["fresh"] = images[torch.arange(len(images))], fresh_runs(images.catalogue, fresh, seed)
+    if config.hippocampus.retriever == PAPER.hippocampus.retriever:
+        encoder, config = sister_paper(encoder, config)
+    seen = {name: perceive_runs(encoder, *chosen) for name, chosen in runs.items()}
+    return {name: one_shot(encoder, config, *seen[name], seed, **parts) for name in seen}
 
-    This returns the config with a wider retriever, and changes the encoder's interest filter.
-    """
+
+def sister_paper(encoder: Encoder, config: AHAConfig) -> tuple[Encoder, AHAConfig]:
+    """The published figures are the sister paper's, so take its interest filter and retriever."""
     if isinstance(encoder, SparseAutoencoder):
+        encoder = copy.copy(encoder)
         encoder.points, encoder.centre_width = 20, 0.82
-    retriever = config.hippocampus.retriever
-    assert isinstance(retriever, NetworkConfig)
-    return config.with_hippocampus(retriever=replace(retriever, hidden=1000))
+    retriever: Any = config.hippocampus.retriever
+    return encoder, config.with_hippocampus(retriever=replace(retriever, hidden=1000))
 
 
 def perceive_runs(encoder: Encoder, pixels: Tensor, runs: Tensor) -> tuple[Percepts, Tensor]:

@@ -9,7 +9,8 @@ from torch import Tensor
 from torch.nn.functional import normalize
 from torch.special import ndtr, ndtri
 
-from cscl.aha.separator import Separator, SeparatorConfig, overlap
+from cscl.aha.config import SeparatorConfig
+from cscl.aha.separator import Separator, overlap
 from cscl.aha.vision import Encoder, Percepts
 
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from cscl.aha.config import COSINE, AHAConfig
+from cscl.aha.config import COSINE, AHAConfig, PrototypeConfig
 from cscl.aha.learner import ContinualLearner
-from cscl.aha.prototypes import PrototypeConfig
 from cscl.aha.vision import Encoder, Percepts
 from cscl.data import ImageSet
 from cscl.errors import CsclError, require_positive
@@ -22,7 +22,7 @@ HELD_OUT = 0.2  # the share of a known class's drawings that only the test sees
 
 @dataclass(frozen=True)
 class Days:
-    """Who plays which part. Class `i` is row `i` of `grid`, and the known classes come first."""
+    """A plan of the days. Class `i` is row `i` of `grid`, and the known classes come first."""
 
     percepts: Percepts
     grid: Tensor  # (classes, drawings) indices into `percepts`
@@ -53,9 +53,10 @@ class Days:
         """What the known classes are learnt from, as `take` gives it."""
         return self.take(range(self.known), slice(self.training))
 
-    def knowing_the_known(self, encoder: Encoder, config: AHAConfig, seed: int) -> ContinualLearner:
+    def fit_known(self, learner: ContinualLearner) -> ContinualLearner:
+        """Teach `learner` the known classes, as it is before the first day."""
         indices, labels = self.lessons
-        return ContinualLearner(encoder, config, seed=seed).fit(self.percepts[indices], labels)
+        return learner.fit(self.percepts[indices], labels)
 
     def take(self, classes: range, drawings: slice) -> tuple[Tensor, Tensor]:
         """Indices into `percepts`, and their labels."""
@@ -78,7 +79,13 @@ class Days:
 
 
 def many_days(
-    encoder: Encoder, config: AHAConfig, images: ImageSet, days: int, per_day: int, seeds: range
+    encoder: Encoder,
+    config: AHAConfig,
+    images: ImageSet,
+    days: int,
+    per_day: int,
+    seeds: range,
+    **parts: Any,
 ) -> dict[str, np.ndarray]:
     """`stream` once for each seed: (seeds, 1 + days, 2)."""
     require_positive(days=days, per_day=per_day)
@@ -90,12 +97,12 @@ def many_days(
         )
     percepts, classes = encoder.perceive(images.by_class().flatten(0, 1)), len(catalogue.classes)
     plans = {seed: Days.shuffled(percepts, classes, days, per_day, seed) for seed in seeds}
-    runs = [stream(encoder, config, plan, seed) for seed, plan in progress(plans.items(), "Seeds")]
+    runs = [stream(encoder, config, plans[s], s, **parts) for s in progress(seeds, "Seeds")]
     return {name: np.stack([run[name] for run in runs]) for name in CONDITIONS}
 
 
 def summary(curves: np.ndarray) -> dict[str, Estimate]:
-    """Of one condition of `many_days`, with intervals over its seeds."""
+    """The scores of one condition of `many_days`, with intervals over its seeds."""
     before, after, novel = curves[:, 0, 0], curves[:, -1, 0], curves[:, -1, 1]
     columns = {"known_before": before, "known_after": after, "known_loss": before - after}
     return {name: Estimate.of(x) for name, x in (columns | {"novel": novel}).items()}
@@ -107,6 +114,7 @@ def stream(
     plan: Days,
     seed: int = 0,
     conditions: Sequence[str] = CONDITIONS,
+    **parts: Any,
 ) -> dict[str, np.ndarray]:
     """For each condition, accuracy at the start and after each night: (1 + days, 2).
 
@@ -122,9 +130,12 @@ def stream(
         "rehearsal": COSINE,
         "hippocampal_replay": COSINE.with_neocortex(rehearsal=0),
     }
-    configs = {name: rivals.get(name, config) for name in conditions}
-    starts = {x: plan.knowing_the_known(encoder, x, seed) for x in set(configs.values())}
-    return {name: np.array(list(live(starts[x], plan, name))) for name, x in configs.items()}
+    start = plan.fit_known(ContinualLearner(encoder, config, seed=seed, **parts))
+    starts = {
+        name: plan.fit_known(ContinualLearner(encoder, rivals[name], seed=seed))
+        for name in rivals.keys() & conditions
+    }
+    return {name: np.array(list(live(starts.get(name, start), plan, name))) for name in conditions}
 
 
 def live(
@@ -140,7 +151,7 @@ def live(
             learner.fit(plan.percepts[today], names)
         elif condition == "all_at_once":
             kept, labels = torch.cat([kept, today]), torch.cat([labels, names])
-            learner = ContinualLearner(start.encoder, start.config, seed=start.seed)
+            learner = ContinualLearner(start.encoder, start.config, seed=start.seed, **start.parts)
             learner.fit(plan.percepts[kept], labels)
         elif condition != "no_replay":
             learner.study(plan.percepts[today], names)

@@ -1,4 +1,4 @@
-"""Train either encoder on a data set's training classes, resumably, and read the result back."""
+"""Train either encoder on a data set's training classes, resumably."""
 
 import logging
 from pathlib import Path
@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Generator, Tensor, nn
 from torch.nn.functional import cross_entropy, mse_loss, normalize, one_hot
 
 from cscl.aha.autoencoder import SparseAutoencoder
 from cscl.aha.convnet import CharacterEncoder, distorted_grids
-from cscl.aha.vision import SIDE, Encoder
+from cscl.aha.vision import SIDE
 from cscl.data import decode, open_catalogue
 from cscl.data.augment import damage, turn
 from cscl.devices import send
@@ -19,11 +19,10 @@ from cscl.errors import CsclError, require_positive
 from cscl.progress import progress
 from cscl.provenance import provenance
 from cscl.resumable import (
+    Resumable,
     claimed,
-    optimiser_state,
     require_resumable,
     require_same_settings,
-    restore_optimiser,
     resuming,
 )
 from cscl.schedule import warm_cosine
@@ -45,9 +44,7 @@ class Naming(nn.Module):
         self.encoder = CharacterEncoder()
         self.directions = nn.Parameter(0.02 * torch.randn(8 * classes, self.encoder.width))
 
-    def forward(
-        self, ink: Tensor, labels: Tensor, done: float, generator: torch.Generator
-    ) -> Tensor:
+    def forward(self, ink: Tensor, labels: Tensor, done: float, generator: Generator) -> Tensor:
         pose = send(torch.randint(8, labels.shape, generator=generator), ink.device)
         ink = turn(self.encoder.frame(ink), pose % 4)
         ink = torch.where(pose[:, None, None, None] < 4, ink, ink.flip(3))
@@ -70,16 +67,11 @@ class Reconstruction(nn.Module):
         super().__init__()
         self.encoder = SparseAutoencoder()
 
-    def forward(
-        self, ink: Tensor, labels: Tensor, done: float, generator: torch.Generator
-    ) -> Tensor:
+    def forward(self, ink: Tensor, *_: object) -> Tensor:
         return mse_loss(self.encoder.reconstruct(ink), ink)
 
 
-TASKS: dict[str, type[Naming] | type[Reconstruction]] = {
-    "convnet": Naming,
-    "autoencoder": Reconstruction,
-}
+TASKS: dict[str, Any] = {"convnet": Naming, "autoencoder": Reconstruction}
 
 
 def train_encoder(
@@ -101,7 +93,7 @@ def train_encoder(
     steps = task.steps if steps is None else steps
     require_positive(steps=steps)
     optimiser = torch.optim.AdamW(task.parameters(), weight_decay=task.weight_decay, fused=True)
-    data = str(catalogue) + catalogue.reading
+    run, data = Resumable(task, optimiser, torch.float32), str(catalogue) + catalogue.reading
     settings = {"kind": kind, "data": data, "steps": steps, "seed": seed}
     header: dict[str, Any] = provenance(command, seed, str(catalogue), device)
     header |= {"settings": settings, "trained_classes": catalogue.classes, "steps_done": 0}
@@ -112,17 +104,14 @@ def train_encoder(
                 state, header = read_file(last, ENCODER_FILE)
                 require_resumable(last, bool(take_prefix("optimiser", state)))
             require_same_settings(header["settings"], settings, out)
-            task.load_state_dict({name: state[name] for name in task.state_dict()})
-            restore_optimiser(optimiser, state)
+            run.restore(state | {"steps_done": torch.tensor(header["steps_done"])})
         elif finished.exists():
             raise CsclError(f"{out} holds an encoder but no run to resume. Use another --out.")
 
-        images = decode(catalogue, SIDE)
-        losses = []
-        for step in progress(range(header["steps_done"], steps), "Training"):
-            generator = torch.Generator().manual_seed(
-                int(np.random.default_rng([seed, step]).integers(2**32))
-            )
+        images, losses = decode(catalogue, SIDE), []
+        for step in progress(range(run.steps_done, steps), "Training"):
+            step_seed = int(np.random.default_rng([seed, step]).integers(2**32))
+            generator, run.steps_done = torch.Generator().manual_seed(step_seed), step + 1
             chosen = torch.randint(len(images), (BATCH,), generator=generator)
             ink = 1 - send(images[chosen], device).float().mean(1, keepdim=True) / 255
             schedule = warm_cosine(step, 0.02 * steps, steps) if task.anneal else 1
@@ -136,20 +125,8 @@ def train_encoder(
                 if not (mean := torch.stack(losses).mean()).isfinite():
                     raise CsclError(f"The loss stopped being finite. {last} is from before that.")
                 header |= {"steps_done": step + 1, "loss": mean.item()}
-                write_file(
-                    last, ENCODER_FILE, task.state_dict() | optimiser_state(optimiser), header
-                )
+                write_file(last, ENCODER_FILE, run.state(), header)
                 log.info("Step %d of %d: loss %.4f", step + 1, steps, header["loss"])
                 losses = []
         write_file(finished, ENCODER_FILE, add_prefix("encoder", task.encoder.state_dict()), header)
         return finished, header["loss"]
-
-
-def read_encoder(path: Path) -> tuple[Encoder, dict[str, Any]]:
-    """A frozen encoder, and the record of its training."""
-    tensors, header = read_file(path, ENCODER_FILE)
-    with torch.random.fork_rng(devices=[]):
-        encoder = TASKS[header["settings"]["kind"]](classes=1).encoder
-    encoder.load_state_dict(take_prefix("encoder", tensors))
-    encoder.trained_classes = tuple(header["trained_classes"])
-    return encoder.eval().requires_grad_(False), header

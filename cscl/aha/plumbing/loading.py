@@ -2,10 +2,13 @@
 
 from pathlib import Path
 
-from cscl.aha.encoder_training import read_encoder
+import torch
+
+from cscl.aha.plumbing.encoder_training import ENCODER_FILE, TASKS
 from cscl.aha.vision import Encoder
 from cscl.assets import ASSETS
 from cscl.errors import CsclError
+from cscl.storage import read_file, take_prefix
 
 SHIPPED = ("characters", "autoencoder")
 
@@ -19,6 +22,10 @@ def load_encoder(name: str | Path) -> Encoder:
             f"{name} is not an encoder for AHA. Give characters, autoencoder, or the path of a "
             "file from `cscl aha train-encoder`."
         )
-    encoder = read_encoder(path)[0]
+    tensors, header = read_file(path, ENCODER_FILE)
+    with torch.random.fork_rng(devices=[]):
+        encoder = TASKS[header["settings"]["kind"]](classes=1).encoder
+    encoder.load_state_dict(take_prefix("encoder", tensors))
+    encoder.trained_classes = tuple(header["trained_classes"])
     encoder.name = str(name if name in SHIPPED else path.resolve())
-    return encoder
+    return encoder.eval().requires_grad_(False)

@@ -1,57 +1,43 @@
 """A learner as one file: both systems, its classes, its config, and which encoder it needs."""
 
-from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from torch import Tensor, nn
 
+from cscl.aha.answering import AnyNeocortex
 from cscl.aha.associators import Network
 from cscl.aha.config import COSINE, AHAConfig
-from cscl.aha.upgrading import UpgradedNeocortex, upgraded_config
+from cscl.aha.hippocampus import Hippocampus
+from cscl.aha.plumbing.upgrading import UpgradedNeocortex
+from cscl.aha.vision import Encoder
 from cscl.errors import CsclError
 from cscl.storage import add_prefix, read_file, take_prefix, write_file
-
-if TYPE_CHECKING:
-    from cscl.aha.learner import ContinualLearner
 
 LEARNER_FILE = "saved learner"
 
 
-def write_learner(path: Path, learner: "ContinualLearner") -> None:
-    tensors = {"generator": learner.generator.get_state()}
-    tensors |= add_prefix("neocortex", learner.neocortex.state_dict())
-    if learner.hippocampus.items:  # an empty one follows from the seed
-        tensors |= add_prefix("hippocampus", learner.hippocampus.state_dict())
-    header = {
-        "encoder": {"name": learner.encoder.name, "sha256": learner.encoder.fingerprint()},
-        "config": asdict(learner.config),
-        "classes": learner.classes,
-        "items": learner.hippocampus.items,
-        "seed": learner.seed,
-        "clean": learner.clean,
-        "outdated": learner.outdated,
-    }
-    write_file(path, LEARNER_FILE, tensors, header)
+def write_learner(
+    path: Path, header: dict[str, Any], slow: AnyNeocortex, fast: Hippocampus, state: Tensor
+) -> None:
+    """`state` is the generator's. An empty hippocampus is left out, as it follows from the seed."""
+    for part in (*slow.modules(), *fast.modules()):
+        if loose := [name for name, value in vars(part).items() if isinstance(value, Tensor)]:
+            raise CsclError(f"To save {type(part).__name__}, call register_buffer for {loose[0]}.")
+    tensors = {"generator": state} | add_prefix("neocortex", slow.state_dict())
+    if fast.items:
+        tensors |= add_prefix("hippocampus", fast.state_dict())
+    # A reader of format 2 would put the stock parts in the place of one's own.
+    write_file(path, LEARNER_FILE, tensors, header, version=3 if header["parts"] else 2)
 
 
-@dataclass(frozen=True)
 class SavedLearner:
-    path: Path
-    tensors: dict[str, Tensor]
-    header: dict[str, Any]
-
-    @property
-    def config(self) -> AHAConfig:
-        return AHAConfig.from_dict(self.header["config"])
-
-    @property
-    def seed(self) -> int:
-        return self.header["seed"]
-
-    @property
-    def clean(self) -> bool:
-        return self.header.get("clean", True)
+    def __init__(self, path: Path) -> None:
+        self.path, (self.tensors, header) = path, read_file(path, LEARNER_FILE)
+        self.config = AHAConfig.from_dict(header["config"])
+        # What older files leave out. Format 1's default neocortex was the one that COSINE has.
+        older = {"clean": True, "parts": {}, "outdated": self.config.neocortex == COSINE.neocortex}
+        self.header: dict[str, Any] = older | header
 
     def encoder_name(self) -> str:
         name = self.header["encoder"]["name"]
@@ -62,29 +48,26 @@ class SavedLearner:
             )
         return name
 
-    def restore(self, learner: "ContinualLearner") -> None:
-        """Fill in a new learner that has this file's config and seed."""
-        if learner.encoder.fingerprint() != self.header["encoder"]["sha256"]:
+    def require_same(self, encoder: Encoder, parts: dict[str, str]) -> None:
+        if encoder.fingerprint() != self.header["encoder"]["sha256"]:
             raise CsclError(
                 f"{self.path} was learnt with another encoder ({self.header['encoder']['name']}, "
                 "as it then was). Its memories would mean nothing to this one."
             )
-        learner.classes, learner.hippocampus.items = self.header["classes"], self.header["items"]
-        # Format 1 has no such key, and its default neocortex was the one that COSINE has.
-        learner.outdated = self.header.get("outdated", self.config.neocortex == COSINE.neocortex)
-        if learner.outdated:
-            learner.arguments["config"] = upgraded_config(self.config)
+        if parts != self.header["parts"]:
+            own = ", ".join(f"{name}={kind}" for name, kind in self.header["parts"].items())
+            raise CsclError(f"{self.path} must be loaded with {own or 'the stock parts'}.")
+
+    def restore(self, slow: AnyNeocortex, fast: Hippocampus) -> AnyNeocortex:
+        """Fill in two empty systems. Returns the neocortex, which an upgrade may have replaced."""
+        device, fast.items = next(fast.buffers()).device, self.header["items"]
         if "neocortex.past.means" in self.tensors:
-            learner.neocortex = UpgradedNeocortex(self.tensors["neocortex.past.means"])
-        learner.generator.set_state(self.tensors["generator"])
-        for name in ("neocortex", "hippocampus"):
+            slow = UpgradedNeocortex(self.tensors["neocortex.past.means"])
+        for name, system in (("neocortex", slow), ("hippocampus", fast)):
             if tensors := take_prefix(name, self.tensors):
-                _put(tensors, getattr(learner, name).cpu())
-                getattr(learner, name).to(learner.encoder.device)
-
-
-def read_learner(path: Path) -> SavedLearner:
-    return SavedLearner(path, *read_file(path, LEARNER_FILE))
+                _put(tensors, system.cpu())
+                system.to(device)
+        return slow
 
 
 def _put(tensors: dict[str, Tensor], system: nn.Module) -> None:

@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize, pad
 
-from cscl.aha.config import COSINE, DEFAULT, AHAConfig
-from cscl.aha.prototypes import PrototypeConfig, PrototypeNeocortex
+from cscl.aha.config import COSINE, DEFAULT, AHAConfig, PrototypeConfig
+from cscl.aha.prototypes import PrototypeNeocortex
 
 ASSUMED_EXAMPLES = 5  # of each old class, since they were not counted
 
@@ -21,7 +21,7 @@ def upgraded_config(config: AHAConfig) -> AHAConfig:
 
 
 class UpgradedNeocortex(PrototypeNeocortex):
-    """Its own sums are of what came after the upgrade, and `past` has the old weights."""
+    """This neocortex's own sums are of what came after the upgrade, and `past` has the old weights."""
 
     centre: Tensor  # (F,) the mean of those weights at the upgrade
     members: Tensor  # () how many there were

@@ -1,0 +1,47 @@
+"""Encoders made of what a user already has: a network, or its features."""
+
+import copy
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import normalize
+
+from cscl.aha.vision import SIDE, Encoder, Percepts
+from cscl.errors import CsclError
+
+
+class ModuleEncoder(Encoder):
+    """A frozen copy of any network that takes ink. Its output is flattened and normalised."""
+
+    def __init__(self, network: nn.Module) -> None:
+        super().__init__()
+        self.network = copy.deepcopy(network).cpu().eval().requires_grad_(False)
+        self.width = self(torch.zeros(2, 1, SIDE, SIDE)).shape[1]
+
+    def forward(self, ink: Tensor) -> Tensor:
+        return normalize(self.network(ink).flatten(1))
+
+    def identity(self) -> dict[str, Tensor]:
+        """The layers' names too, since a network may have no weights."""
+        layers = str([self.width, *(type(layer).__name__ for layer in self.network.modules())])
+        return self.state_dict() | {"layers": torch.tensor(list(layers.encode()))}
+
+
+class Features(Encoder):
+    """No network at all: in place of images, the learner is given an array (B, width)."""
+
+    has_ink = False
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.width = width
+        self.register_buffer("size", torch.tensor(width))  # all that its fingerprint can tell
+
+    def read(self, images: Any, clean: bool = True) -> Percepts:
+        rows = images.detach() if isinstance(images, Tensor) else torch.tensor(np.asarray(images))
+        rows = torch.atleast_2d(rows.to(self.device, torch.float32))
+        if rows.shape[1:] != (self.width,) or not (rows.isfinite().all() and rows.any(1).all()):
+            raise CsclError(f"Give rows of {self.width} finite features, and none all zeros.")
+        return Percepts(rows.new_zeros(()).expand(len(rows), 1, SIDE, SIDE), normalize(rows))
