@@ -1,6 +1,5 @@
 """Where the two papers meet: AHA's hippocampus and sleep, on the features of any SCAM-Net model."""
 
-import copy
 from pathlib import Path
 from typing import Any, Self
 
@@ -32,9 +31,7 @@ from cscl.storage import kind_of
 class PictureEncoder(Encoder):
     """An encoder of whole pictures. The hippocampus's images are small grey negatives of them."""
 
-    def embed(self, pixels: Tensor) -> Tensor:
-        """Features (B, F) for grey or colour pixels of any size."""
-        raise NotImplementedError
+    embed: Any  # a method, from grey or colour pixels of any size to features (B, F)
 
     @torch.no_grad()
     def perceive(self, pixels: Tensor) -> Percepts:
@@ -50,24 +47,21 @@ class PictureEncoder(Encoder):
         return normalize(self.embed(1 - ink))
 
 
-class TimmEncoder(PictureEncoder):
+class TimmEncoder(PictureEncoder, ModuleEncoder):
     """A frozen copy of any timm model. Its features are what its classifier would be given."""
 
     def __init__(self, network: Any) -> None:
-        super().__init__()
-        self.network = copy.deepcopy(network).cpu().eval().requires_grad_(False)
-        self.channels, self.side, _ = network.pretrained_cfg["input_size"]
-        self.side = getattr(getattr(network, "patch_embed", None), "img_size", [self.side])[0]
-        self.width, self.stranger = self(torch.zeros(1, 1, SIDE, SIDE)).shape[1], 0.3
+        self.channels, side, _ = network.pretrained_cfg["input_size"]
+        self.side = getattr(getattr(network, "patch_embed", None), "img_size", [side])[0]
+        super().__init__(network)
 
     def read(self, images: ImagesLike, clean: bool = True) -> Percepts:
         return self.perceive(read_pictures(images, self.side))
 
     def embed(self, pixels: Tensor) -> Tensor:
-        x, net = interpolate(to_unit_range(send(pixels, self.device)), self.side), self.network
-        mean, std = (
-            x.new_tensor(net.pretrained_cfg[key]).view(-1, 1, 1) for key in ("mean", "std")
-        )
+        net: Any = self.network
+        x = interpolate(to_unit_range(send(pixels, self.device)), self.side)
+        mean, std = (x.new_tensor(net.pretrained_cfg[k]).view(-1, 1, 1) for k in ("mean", "std"))
         return net.forward_head(net.forward_features((x - mean) / std), pre_logits=True).flatten(1)
 
 
@@ -124,7 +118,7 @@ def load_any_encoder(name: str | Path | nn.Module) -> Encoder:
 
 
 class ContinualLearner(aha.ContinualLearner, ClassifierMixin, BaseEstimator):
-    """AHA on a frozen encoder: "characters", "photos", "omniglot", a timm name, a path or a network.
+    """AHA on a frozen encoder: "characters", "photos", a timm name, a path or a network.
 
     It also has what scikit-learn's `clone`, `cross_val_score` and searches need.
     """

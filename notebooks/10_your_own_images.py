@@ -155,7 +155,9 @@ plans = [stream.Days.shuffled(percepts, 60, days=6, per_day=5, seed=seed) for se
 
 def live(config, rehearsal):
     config = config.with_neocortex(rehearsal=rehearsal)
-    runs = [stream.stream(learner.encoder, config, plans[n], n, ["sleep"]) for n in range(3)]
+    runs = [
+        stream.stream(learner.blank(config=config, seed=n), plans[n], ["sleep"]) for n in range(3)
+    ]
     return np.stack([run["sleep"] for run in runs])  # (repeats, 1 + days, known or new)
 
 

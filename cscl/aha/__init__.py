@@ -4,6 +4,7 @@ The paper, in order: `separator`, `completer`, `associators`, `hippocampus`, `ne
 with its numbers in `config`. Then our own `variants` and `prototypes`, `answering` and `learner`.
 """
 
+# ruff: noqa: F401  (every name imported here is public)
 import sys
 
 from cscl.aha.adapters import Features
@@ -33,34 +34,3 @@ from cscl.aha.variants import CosineNeocortex, WinnersCompleter
 from cscl.aha.vision import SIDE, Percepts
 
 sys.modules["cscl.aha.encoder_training"] = encoder_training  # its public name
-
-__all__ = [
-    "COSINE",
-    "DEFAULT",
-    "GRADUAL",
-    "PAPER",
-    "SIDE",
-    "AHAConfig",
-    "Completer",
-    "CompleterConfig",
-    "ContinualLearner",
-    "CosineNeocortex",
-    "Features",
-    "Hippocampus",
-    "HippocampusConfig",
-    "HopfieldCompleter",
-    "Neocortex",
-    "NeocortexConfig",
-    "Percepts",
-    "PrototypeConfig",
-    "PrototypeNeocortex",
-    "Recall",
-    "ReplayConfig",
-    "Separator",
-    "SeparatorConfig",
-    "WinnersCompleter",
-    "dream",
-    "encoder_training",
-    "load_encoder",
-    "overlap",
-]

@@ -19,14 +19,11 @@ class ModuleEncoder(Encoder):
         super().__init__()
         self.network = copy.deepcopy(network).cpu().eval().requires_grad_(False)
         self.width = self(torch.zeros(2, 1, SIDE, SIDE)).shape[1]
+        layers = str([self.width, *(type(layer).__name__ for layer in network.modules())])
+        self.register_buffer("layers", torch.tensor(list(layers.encode())))  # for its fingerprint
 
     def forward(self, ink: Tensor) -> Tensor:
         return normalize(self.network(ink).flatten(1))
-
-    def identity(self) -> dict[str, Tensor]:
-        """The layers' names too, since a network may have no weights."""
-        layers = str([self.width, *(type(layer).__name__ for layer in self.network.modules())])
-        return self.state_dict() | {"layers": torch.tensor(list(layers.encode()))}
 
 
 class Features(Encoder):
@@ -37,7 +34,7 @@ class Features(Encoder):
     def __init__(self, width: int) -> None:
         super().__init__()
         self.width = width
-        self.register_buffer("size", torch.tensor(width))  # all that its fingerprint can tell
+        self.register_buffer("size", torch.tensor(width))  # for its fingerprint
 
     def read(self, images: Any, clean: bool = True) -> Percepts:
         rows = images.detach() if isinstance(images, Tensor) else torch.tensor(np.asarray(images))

@@ -1,14 +1,14 @@
 """How the two systems answer together, while the hippocampus holds something."""
 
+from typing import Any
+
 from torch import Tensor
 from torch.nn.functional import pad
 
 from cscl.aha.config import Mix
 from cscl.aha.hippocampus import Recall
-from cscl.aha.neocortex import Neocortex
-from cscl.aha.prototypes import PrototypeNeocortex
 
-AnyNeocortex = Neocortex | PrototypeNeocortex
+AnyNeocortex = Any  # a `Neocortex`, a `PrototypeNeocortex`, or one's own with the methods of either
 SHARPNESS = 20  # how abruptly the more confident system takes over
 EPISODE = 0.5  # a recall takes over when it is at most this many times as far as the nearest class
 

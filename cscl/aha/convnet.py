@@ -31,9 +31,8 @@ class CharacterEncoder(Encoder):
             nn.Linear(160 * 4 * 4, self.width, bias=False),
             nn.BatchNorm1d(self.width),
         )
-        self.register_buffer(
-            "glances", distorted_grids(GLANCES, 0.5, torch.Generator().manual_seed(0))
-        )
+        grids = distorted_grids(GLANCES, 0.5, torch.Generator().manual_seed(0))
+        self.register_buffer("glances", grids)
         self.to(memory_format=torch.channels_last)
 
     def frame(self, ink: Tensor) -> Tensor:

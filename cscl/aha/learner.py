@@ -1,7 +1,7 @@
 """AHA as one object: a frozen encoder, a slow neocortex and a fast hippocampus."""
 
 import copy
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Self
@@ -9,7 +9,6 @@ from typing import Any, Self
 import torch
 from torch import Tensor, nn
 
-from cscl.aha.adapters import ModuleEncoder
 from cscl.aha.answering import AnyNeocortex, together
 from cscl.aha.autoencoder import SparseAutoencoder
 from cscl.aha.config import DEFAULT, PAPER, AHAConfig, NeocortexConfig, ReplayConfig
@@ -27,7 +26,6 @@ from cscl.data.pictures import ImagesLike
 from cscl.devices import pick_device
 from cscl.errors import CsclError, listing, require_choice
 
-Part = Callable[..., Any]  # a class, or a function that makes the part
 Images = ImagesLike | Percepts | Sequence[Percepts]
 
 
@@ -40,6 +38,8 @@ class ContinualLearner:
     Every change is made to a copy that then replaces its system, so an interrupt changes nothing.
     """
 
+    load_encoder = staticmethod(load_encoder)
+
     def __init__(
         self,
         model: str | Path | nn.Module = "characters",
@@ -48,7 +48,7 @@ class ContinualLearner:
         seed: int = 0,
         device: str | None = None,
         clean: bool = True,
-        **parts: Part | None,
+        **parts: Any,
     ) -> None:
         """With no `config`: the paper's for the model "autoencoder", and otherwise the default.
 
@@ -83,10 +83,6 @@ class ContinualLearner:
         if name == "neocortex" and type(value) not in (type(old), UpgradedNeocortex):
             raise CsclError("A clone would undo a new neocortex. Give its class as neocortex=.")
         super().__setattr__(name, value)
-
-    @staticmethod
-    def load_encoder(model: str | Path | nn.Module) -> Encoder:
-        return ModuleEncoder(model) if isinstance(model, nn.Module) else load_encoder(model)
 
     def perceive(self, images: Images) -> Percepts:
         """Encode images once, to use them many times."""
@@ -144,10 +140,8 @@ class ContinualLearner:
     @torch.no_grad()
     def familiarity(self, images: Images) -> Tensor:
         """(B,) each image's cosine with the class that it is most like. Low means a stranger."""
-        if isinstance(slow := self.config.neocortex, NeocortexConfig) and not slow.cosine:
-            raise CsclError(
-                "A linear neocortex has no likeness of a class to judge familiarity by."
-            )
+        if not hasattr(self.neocortex, "similarity"):
+            raise CsclError("A linear neocortex has no likeness of a class to judge by.")
         neocortex, features = self._answerer(), self.perceive(images).features
         cosines = neocortex.similarity(features)
         if self.hippocampus.items and self.config.mix != "pooled":
@@ -177,9 +171,7 @@ class ContinualLearner:
             neocortex.fit(items.features, labels.argmax(1), labels.shape[1], self.generator)
             yield neocortex
         if bedtime != (self.neocortex, self.hippocampus):
-            raise CsclError(
-                "The learner changed while it slept, so that sleep is void. Sleep again."
-            )
+            raise CsclError("The learner changed while it slept, so it must sleep again.")
         self.neocortex, self.hippocampus = neocortex, self._empty_hippocampus()
         self._reminded = None
 
@@ -200,6 +192,10 @@ class ContinualLearner:
         lesioned.hippocampus = self._empty_hippocampus()
         return lesioned
 
+    def blank(self, **changes: Any) -> Self:
+        """A learner that knows nothing, with this one's encoder and arguments but for `changes`."""
+        return type(self)(**dict(self.arguments, model=self.encoder) | changes)
+
     def save(self, path: str | Path) -> None:
         """Both systems, slept or not, in one file that is written whole or not at all."""
         header = {
@@ -218,7 +214,7 @@ class ContinualLearner:
         model: str | Path | nn.Module | None = None,
         *,
         device: str | None = None,
-        **parts: Part | None,
+        **parts: Any,
     ) -> Self:
         """Give `model` if it has no name or has moved, and own `parts`. Others are refused."""
         saved = SavedLearner(Path(path).expanduser())
@@ -290,12 +286,10 @@ class ContinualLearner:
             self.config, self.outdated = upgraded_config(self.config), False
 
     def _empty_neocortex(self) -> AnyNeocortex:
-        config, own = self.config.neocortex, self.parts.get("neocortex")
-        if isinstance(config, NeocortexConfig):
-            make = own or (CosineNeocortex if config.cosine else Neocortex)
-        else:
-            make = own or PrototypeNeocortex
-        neocortex = make(self.encoder.width, config)
+        stock: type = PrototypeNeocortex
+        if isinstance(config := self.config.neocortex, NeocortexConfig):
+            stock = CosineNeocortex if config.cosine else Neocortex
+        neocortex = self.parts.get("neocortex", stock)(self.encoder.width, config)
         if isinstance(neocortex, Neocortex) != isinstance(config, NeocortexConfig):
             raise CsclError("A subclass of Neocortex, and no other, needs a config like GRADUAL.")
         return neocortex.to(self.encoder.device)

@@ -51,7 +51,7 @@ class Neocortex(nn.Module):
     def learn(
         self, features: Tensor, targets: Tensor, batches: Tensor, rate: float, generator: Generator
     ) -> Iterator[None]:
-        """Take a step on each row of indices in `batches`, yielding before the first and after each.
+        """Take a step on each row of indices, `batches`, yielding before the first and after each.
 
         `targets` (B, classes) are probabilities for `features` (B, F), and may add new classes.
         """

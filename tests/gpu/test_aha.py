@@ -41,7 +41,8 @@ def test_one_shot_runs_agree(device):
     runs, scores = fresh_runs(images.catalogue, 2), []
     for where in ("cpu", device):
         encoder = aha.load_encoder("characters").to(where)
-        scores.append(one_shot(encoder, aha.DEFAULT, *perceive_runs(encoder, images.pixels, runs)))
+        learner = aha.ContinualLearner(encoder)
+        scores.append(one_shot(learner, *perceive_runs(encoder, images.pixels, runs)))
     assert scores[1]["label"] == pytest.approx(scores[0]["label"], abs=5.01)  # one drawing in 20
 
 

@@ -7,7 +7,6 @@ its other drawings, and both a frozen and a plainly fine-tuned classifier stand 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any
 
 import numpy as np
 import torch
@@ -82,27 +81,19 @@ def draw_runs(encoder: Encoder, images: ImageSet, count: int) -> Iterator[Percep
         )
     order = torch.randperm(len(catalogue.classes), generator=torch.Generator().manual_seed(0))
     for classes in order[:needed].split(KNOWN + 1):
-        yield encoder.perceive(
-            images[torch.cat([catalogue.members[c][:DRAWINGS] for c in classes])]
-        )
+        chosen = torch.cat([catalogue.members[c][:DRAWINGS] for c in classes])
+        yield encoder.perceive(images[chosen])
 
 
 def table_one(
-    encoder: Encoder,
-    config: AHAConfig,
-    images: ImageSet,
-    runs: int = 20,
-    seeds: int = 10,
-    seed: int = 0,
-    **parts: Any,
+    learner: ContinualLearner, images: ImageSet, runs: int = 20, seeds: int = 10
 ) -> Table:
     """A seed decides each drawing's role, and everything random in the learner."""
     require_positive(seeds=seeds)
-    rows = []
-    for index, percepts in enumerate(progress(draw_runs(encoder, images, runs), "Runs", runs)):
-        for own_seed in ((seed + repeat) * runs + index for repeat in range(seeds)):
-            learner = ContinualLearner(encoder, config, seed=own_seed, **parts)
-            rows.append(conditions(learner, Run.shuffled(percepts, own_seed)))
+    rows, drawn = [], draw_runs(learner.encoder, images, runs)
+    for index, percepts in enumerate(progress(drawn, "Runs", runs)):
+        for seed in ((learner.seed + repeat) * runs + index for repeat in range(seeds)):
+            rows.append(conditions(learner.blank(seed=seed), Run.shuffled(percepts, seed)))
     return Table({x: np.reshape([row[x] for row in rows], (runs, seeds, 2)) for x in CONDITIONS})
 
 
@@ -122,13 +113,8 @@ def _unprotected(learner: ContinualLearner) -> ContinualLearner:
     tuned, replay = learner.without_hippocampus(), learner.config.replay
     tuned.generator.manual_seed(learner.seed)
     if isinstance(tuned.neocortex, Neocortex):
-        tuned.neocortex.config = replace(
-            tuned.neocortex.config,
-            rehearsal=0,
-            learning_rate=replay.learning_rate,
-            fit_steps=replay.steps,
-            fit_batch=replay.batch,
-        )
+        config = replace(tuned.neocortex.config, rehearsal=0, learning_rate=replay.learning_rate)
+        tuned.neocortex.config = replace(config, fit_steps=replay.steps, fit_batch=replay.batch)
     return tuned
 
 
@@ -139,9 +125,8 @@ def sleep_curve(encoder: Encoder, config: AHAConfig, run: Run, seed: int = 0) ->
     learner.study(*run.support())
     percepts, labels = run.tests()
     checks = islice(learner.sleeping(), 0, None, CHECK_EVERY)
-    return np.array(
-        [_known_and_novel(net(percepts.features).argmax(1).cpu(), labels) for net in checks]
-    )
+    answers = (neocortex(percepts.features).argmax(1).cpu() for neocortex in checks)
+    return np.array([_known_and_novel(answer, labels) for answer in answers])
 
 
 def _known_and_novel(answers: Tensor, labels: Tensor) -> tuple[float, float]:

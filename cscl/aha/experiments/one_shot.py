@@ -3,14 +3,13 @@
 import copy
 from collections import defaultdict
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from cscl.aha.autoencoder import SparseAutoencoder
-from cscl.aha.config import PAPER, AHAConfig
+from cscl.aha.config import NetworkConfig
 from cscl.aha.learner import ContinualLearner
 from cscl.aha.vision import SIDE, Encoder, Percepts
 from cscl.data.lake import fresh_runs, lake_runs
@@ -19,14 +18,7 @@ from cscl.progress import progress
 STAGES = ("features", "retriever", "completer", "label")
 
 
-def one_shot(
-    encoder: Encoder,
-    config: AHAConfig,
-    percepts: Percepts,
-    runs: Tensor,
-    seed: int = 0,
-    **parts: Any,
-) -> dict[str, np.ndarray]:
+def one_shot(learner: ContinualLearner, percepts: Percepts, runs: Tensor) -> dict[str, np.ndarray]:
     """Each run's accuracy in percent. `runs` (count, 2, ways) picks study and test percepts.
 
     Under a stage's name, each test image chooses a study image on its own: ordinary classification.
@@ -35,45 +27,42 @@ def one_shot(
     """
     scores = defaultdict(list)
     for index, (study, test) in enumerate(progress(runs, "Runs")):
-        learner = ContinualLearner(encoder, config, seed=seed + index, **parts)
-        codes = learner.study(percepts[study], range(len(study)))
-        recall = learner.recall(percepts[test])
+        blank = learner.blank(seed=learner.seed + index)
+        codes = blank.study(percepts[study], range(len(study)))
+        recall = blank.recall(percepts[test])
         distances = {  # (study, test)
             "features": torch.cdist(percepts.features[study], percepts.features[test]),
             "retriever": torch.cdist(2 * codes - 1, recall.retrieved),
             "completer": torch.cdist(codes, recall.pattern),
         }
         for stage, gaps in distances.items():
-            scores[stage].append(_percent(gaps.argmin(0).tolist()))
-            scores[f"{stage}_study_first"].append(_percent(gaps.argmin(1).tolist()))
-        scores["label"].append(_percent(recall.labels.argmax(1).tolist()))
+            scores[stage].append(_percent(gaps.argmin(0)))
+            scores[f"{stage}_study_first"].append(_percent(gaps.argmin(1)))
+        scores["label"].append(_percent(recall.labels.argmax(1)))
         scores["gain_over_features"].append(scores["label"][-1] - scores["features"][-1])
     return {name: np.array(values) for name, values in scores.items()}
 
 
-def lake(
-    encoder: Encoder, config: AHAConfig, fresh: int = 0, seed: int = 0, **parts: Any
-) -> dict[str, dict[str, np.ndarray]]:
+def lake(learner: ContinualLearner, fresh: int = 0) -> dict[str, dict[str, np.ndarray]]:
     """`one_shot` on Lake's twenty runs, "lake", and on that many "fresh" ones by random writers."""
-    pixels = lake_runs(SIDE)
+    pixels, learner = lake_runs(SIDE), _as_in_sister_paper(learner)
     grid = pixels.shape[:3]  # runs, study or test, ways
     runs = {"lake": (pixels.flatten(0, 2), torch.arange(grid.numel()).view(grid))}
     if fresh:
-        images = encoder.open("omniglot", "test")
-        runs["fresh"] = images[torch.arange(len(images))], fresh_runs(images.catalogue, fresh, seed)
-    if config.hippocampus.retriever == PAPER.hippocampus.retriever:
-        encoder, config = sister_paper(encoder, config)
-    seen = {name: perceive_runs(encoder, *chosen) for name, chosen in runs.items()}
-    return {name: one_shot(encoder, config, *seen[name], seed, **parts) for name in seen}
+        images = learner.encoder.open("omniglot", "test")
+        chosen = fresh_runs(images.catalogue, fresh, learner.seed)
+        runs["fresh"] = images[torch.arange(len(images))], chosen
+    return {k: one_shot(learner, *perceive_runs(learner.encoder, *v)) for k, v in runs.items()}
 
 
-def sister_paper(encoder: Encoder, config: AHAConfig) -> tuple[Encoder, AHAConfig]:
-    """The published figures are the sister paper's, so take its interest filter and retriever."""
+def _as_in_sister_paper(learner: ContinualLearner) -> ContinualLearner:
+    """The published figures are the sister paper's, so the paper's parts take its settings."""
+    encoder, config = copy.copy(learner.encoder), learner.config
     if isinstance(encoder, SparseAutoencoder):
-        encoder = copy.copy(encoder)
         encoder.points, encoder.centre_width = 20, 0.82
-    retriever: Any = config.hippocampus.retriever
-    return encoder, config.with_hippocampus(retriever=replace(retriever, hidden=1000))
+    if isinstance(retriever := config.hippocampus.retriever, NetworkConfig):
+        config = config.with_hippocampus(retriever=replace(retriever, hidden=1000))
+    return learner.blank(model=encoder, config=config)
 
 
 def perceive_runs(encoder: Encoder, pixels: Tensor, runs: Tensor) -> tuple[Percepts, Tensor]:
@@ -82,6 +71,6 @@ def perceive_runs(encoder: Encoder, pixels: Tensor, runs: Tensor) -> tuple[Perce
     return encoder.perceive(pixels[used]), runs
 
 
-def _percent(answers: list[Any]) -> float:
+def _percent(answers: Tensor) -> float:
     """Answer i is right if it is i."""
-    return 100 * sum(answer == index for index, answer in enumerate(answers)) / len(answers)
+    return 100 * int((answers.cpu() == torch.arange(len(answers))).sum()) / len(answers)

@@ -70,9 +70,7 @@ def morph(encoder: Encoder, first: Tensor, second: Tensor, steps: int = 21) -> P
     """Slide one character's ink (1, S, S) into another's, moving it as little as possible."""
     start, end = ((ink[0] > 0.5).nonzero().float() for ink in (first, second))
     count = max(len(start), len(end))
-    start, end = (
-        specks[torch.linspace(0, len(specks) - 1, count).long()] for specks in (start, end)
-    )
+    start, end = (x[torch.linspace(0, len(x) - 1, count).long()] for x in (start, end))
     end = end[linear_sum_assignment(torch.cdist(start, end).square().numpy())[1]]
     specks = start.lerp(end, torch.linspace(0, 1, steps).view(-1, 1, 1))  # (steps, count, 2)
     gaps = specks[..., None] - torch.arange(first.shape[-1])

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from cscl.aha.config import COSINE, AHAConfig, PrototypeConfig
+from cscl.aha.config import COSINE, PrototypeConfig
 from cscl.aha.learner import ContinualLearner
-from cscl.aha.vision import Encoder, Percepts
+from cscl.aha.vision import Percepts
 from cscl.data import ImageSet
 from cscl.errors import CsclError, require_positive
 from cscl.estimates import Estimate
@@ -67,37 +66,28 @@ class Days:
     def score(self, learner: ContinualLearner, days: int) -> tuple[float, float]:
         """The neocortex alone, among all its classes: the known ones, then those of `days` days."""
         novel = range(self.known, self.known + days * self.per_day)
-        tests = (
-            self.take(range(self.known), slice(self.training, None)),
-            self.take(novel, slice(1, None)),
-        )
-        scores = []
-        for indices, labels in tests:
+        known, scores = self.take(range(self.known), slice(self.training, None)), []
+        for indices, labels in (known, self.take(novel, slice(1, None))):
             answers = learner.neocortex(self.percepts.features[indices]).argmax(1).cpu()
             scores.append(100 * (answers == labels).float().mean().item())
         return scores[0], scores[1]
 
 
 def many_days(
-    encoder: Encoder,
-    config: AHAConfig,
-    images: ImageSet,
-    days: int,
-    per_day: int,
-    seeds: range,
-    **parts: Any,
+    learner: ContinualLearner, images: ImageSet, days: int, per_day: int, seeds: int = 5
 ) -> dict[str, np.ndarray]:
     """`stream` once for each seed: (seeds, 1 + days, 2)."""
-    require_positive(days=days, per_day=per_day)
+    require_positive(days=days, per_day=per_day, seeds=seeds)
     catalogue = images.catalogue
     if len(catalogue.classes) < days * per_day + 2 or min(catalogue.counts) < 2:
         raise CsclError(
             f"{days} days of {per_day} new classes need at least {days * per_day + 2} classes of "
             f"two images, and there are only {catalogue}. Lower --days or --per-day."
         )
-    percepts, classes = encoder.perceive(images.by_class().flatten(0, 1)), len(catalogue.classes)
-    plans = {seed: Days.shuffled(percepts, classes, days, per_day, seed) for seed in seeds}
-    runs = [stream(encoder, config, plans[s], s, **parts) for s in progress(seeds, "Seeds")]
+    percepts, runs = learner.encoder.perceive(images.by_class().flatten(0, 1)), []
+    for seed in progress(range(learner.seed, learner.seed + seeds), "Seeds"):
+        plan = Days.shuffled(percepts, len(catalogue.classes), days, per_day, seed)
+        runs.append(stream(learner.blank(seed=seed), plan))
     return {name: np.stack([run[name] for run in runs]) for name in CONDITIONS}
 
 
@@ -109,12 +99,7 @@ def summary(curves: np.ndarray) -> dict[str, Estimate]:
 
 
 def stream(
-    encoder: Encoder,
-    config: AHAConfig,
-    plan: Days,
-    seed: int = 0,
-    conditions: Sequence[str] = CONDITIONS,
-    **parts: Any,
+    learner: ContinualLearner, plan: Days, conditions: Sequence[str] = CONDITIONS
 ) -> dict[str, np.ndarray]:
     """For each condition, accuracy at the start and after each night: (1 + days, 2).
 
@@ -126,15 +111,13 @@ def stream(
     neocortex is fitted each night on every example so far, which are all kept.
     """
     rivals = {
-        "copy": replace(config, neocortex=PrototypeConfig(0, 0, 0), mix="equal"),
+        "copy": replace(learner.config, neocortex=PrototypeConfig(0, 0, 0), mix="equal"),
         "rehearsal": COSINE,
         "hippocampal_replay": COSINE.with_neocortex(rehearsal=0),
     }
-    start = plan.fit_known(ContinualLearner(encoder, config, seed=seed, **parts))
-    starts = {
-        name: plan.fit_known(ContinualLearner(encoder, rivals[name], seed=seed))
-        for name in rivals.keys() & conditions
-    }
+    start, stock = plan.fit_known(learner.blank()), dict.fromkeys(learner.parts)
+    rivals = {name: config for name, config in rivals.items() if name in conditions}
+    starts = {k: plan.fit_known(learner.blank(config=v, **stock)) for k, v in rivals.items()}
     return {name: np.array(list(live(starts.get(name, start), plan, name))) for name in conditions}
 
 
@@ -151,8 +134,7 @@ def live(
             learner.fit(plan.percepts[today], names)
         elif condition == "all_at_once":
             kept, labels = torch.cat([kept, today]), torch.cat([labels, names])
-            learner = ContinualLearner(start.encoder, start.config, seed=start.seed, **start.parts)
-            learner.fit(plan.percepts[kept], labels)
+            learner = start.blank().fit(plan.percepts[kept], labels)
         elif condition != "no_replay":
             learner.study(plan.percepts[today], names)
             learner.sleep()

@@ -3,7 +3,9 @@
 from pathlib import Path
 
 import torch
+from torch import nn
 
+from cscl.aha.adapters import ModuleEncoder
 from cscl.aha.plumbing.encoder_training import ENCODER_FILE, TASKS
 from cscl.aha.vision import Encoder
 from cscl.assets import ASSETS
@@ -13,8 +15,10 @@ from cscl.storage import read_file, take_prefix
 SHIPPED = ("characters", "autoencoder")
 
 
-def load_encoder(name: str | Path) -> Encoder:
-    """Give "characters" (the default's), "autoencoder" (the paper's), or a trained one's path."""
+def load_encoder(name: str | Path | nn.Module) -> Encoder:
+    """Give "characters" (the default's), "autoencoder" (the paper's), a path, or a network."""
+    if isinstance(name, nn.Module):
+        return ModuleEncoder(name)
     path = ASSETS / f"{name}.safetensors" if name in SHIPPED else Path(name).expanduser()
     path = path / "encoder.safetensors" if path.is_dir() else path
     if not path.is_file():

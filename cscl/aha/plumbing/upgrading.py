@@ -21,7 +21,7 @@ def upgraded_config(config: AHAConfig) -> AHAConfig:
 
 
 class UpgradedNeocortex(PrototypeNeocortex):
-    """This neocortex's own sums are of what came after the upgrade, and `past` has the old weights."""
+    """The sums here are of what came after the upgrade, and `past` has the old weights."""
 
     centre: Tensor  # (F,) the mean of those weights at the upgrade
     members: Tensor  # () how many there were
