@@ -37,8 +37,8 @@ class Features(Encoder):
         self.register_buffer("size", torch.tensor(width))  # for its fingerprint
 
     def read(self, images: Any, clean: bool = True) -> Percepts:
-        rows = images.detach() if isinstance(images, Tensor) else torch.tensor(np.asarray(images))
-        rows = torch.atleast_2d(rows.to(self.device, torch.float32))
-        if rows.shape[1:] != (self.width,) or not (rows.isfinite().all() and rows.any(1).all()):
+        rows = np.atleast_2d(images.detach().cpu().float() if torch.is_tensor(images) else images)
+        if rows.shape[1:] != (self.width,) or not (np.isfinite(rows).all() and rows.any(1).all()):
             raise CsclError(f"Give rows of {self.width} finite features, and none all zeros.")
-        return Percepts(rows.new_zeros(()).expand(len(rows), 1, SIDE, SIDE), normalize(rows))
+        unit = normalize(torch.tensor(rows, dtype=torch.float32, device=self.device))
+        return Percepts(unit.new_zeros(()).expand(len(rows), 1, SIDE, SIDE), unit)

@@ -26,6 +26,7 @@ from cscl.data.pictures import ImagesLike
 from cscl.devices import pick_device
 from cscl.errors import CsclError, listing, require_choice
 
+SYSTEMS = ("neocortex", "hippocampus")
 Images = ImagesLike | Percepts | Sequence[Percepts]
 
 
@@ -79,9 +80,10 @@ class ContinualLearner:
         self._reminded: tuple[AnyNeocortex, Hippocampus, AnyNeocortex] | None = None
 
     def __setattr__(self, name: str, value: Any) -> None:
-        old = vars(self).get(name, value)
-        if name == "neocortex" and type(value) not in (type(old), UpgradedNeocortex):
-            raise CsclError("A clone would undo a new neocortex. Give its class as neocortex=.")
+        if name in vars(self).keys() & SYSTEMS and not isinstance(value, UpgradedNeocortex):
+            old, new = ([type(x), *map(type, x.children())] for x in (getattr(self, name), value))
+            if old != new:
+                raise CsclError(f"This {name} would not last. Give own parts to ContinualLearner.")
         super().__setattr__(name, value)
 
     def perceive(self, images: Images) -> Percepts:
@@ -171,7 +173,7 @@ class ContinualLearner:
             neocortex.fit(items.features, labels.argmax(1), labels.shape[1], self.generator)
             yield neocortex
         if bedtime != (self.neocortex, self.hippocampus):
-            raise CsclError("The learner changed while it slept, so it must sleep again.")
+            raise CsclError("The learner changed while it slept, which voids it. Sleep again.")
         self.neocortex, self.hippocampus = neocortex, self._empty_hippocampus()
         self._reminded = None
 
@@ -194,7 +196,8 @@ class ContinualLearner:
 
     def blank(self, **changes: Any) -> Self:
         """A learner that knows nothing, with this one's encoder and arguments but for `changes`."""
-        return type(self)(**dict(self.arguments, model=self.encoder) | changes)
+        changes.setdefault("model", self.encoder)
+        return type(self)(**self.arguments | changes)
 
     def save(self, path: str | Path) -> None:
         """Both systems, slept or not, in one file that is written whole or not at all."""

@@ -5,7 +5,7 @@ from helpers import image_bytes, write_zip
 
 from cscl import aha
 from cscl.aha.experiments import consolidation, instances, separation
-from cscl.aha.experiments.one_shot import one_shot, perceive_runs
+from cscl.aha.experiments.one_shot import lake, one_shot
 from cscl.assets import stored_result
 from cscl.data import load_images, open_catalogue
 from cscl.data.augment import damage
@@ -38,8 +38,7 @@ def test_the_two_directions_of_scoring_differ_as_they_should(encoder):
     angles = torch.tensor([0.0, 1.0, 0.1, 0.4])
     features = torch.nn.functional.pad(torch.stack([angles.cos(), angles.sin()], 1), (0, 254))
     scores = one_shot(
-        encoder,
-        aha.DEFAULT,
+        aha.ContinualLearner(encoder),
         aha.Percepts(torch.ones(4, 1, 52, 52), features),
         torch.arange(4).view(1, 2, 2),
     )
@@ -76,16 +75,12 @@ def test_damage_removes_the_stated_amount():
 
 
 def test_what_the_separator_and_the_completer_are_for(encoder):
-    configs = {
-        part: aha.DEFAULT.with_hippocampus(lesion=part)
-        for part in ("none", "separator", "completer")
-    }
     images = load_images("glyphs", "val", 52, classes=25)
     accuracy, error = instances.instance_recall(
-        encoder, configs, images, ["occlusion"], [0.15], runs=3
+        aha.ContinualLearner(encoder), images, ["occlusion"], [0.15], 3, ["separator", "completer"]
     )
-    assert accuracy["none"].mean() > 90 and accuracy["separator"].mean() < 50
-    assert error["completer"].mean() > 5 * error["none"].mean()
+    assert accuracy["hippocampus"].mean() > 90 and accuracy["no_separator"].mean() < 50
+    assert error["no_completer"].mean() > 5 * error["hippocampus"].mean()
 
 
 def test_a_morph_runs_from_one_character_to_the_other(encoder, seen):
@@ -97,10 +92,5 @@ def test_a_morph_runs_from_one_character_to_the_other(encoder, seen):
 
 @pytest.mark.real_data("omniglot")
 def test_the_default_on_lakes_runs(encoder):
-    pixels = lake_runs(52)
-    scores = one_shot(
-        encoder,
-        aha.DEFAULT,
-        *perceive_runs(encoder, pixels.flatten(0, 2), torch.arange(800).view(20, 2, 20)),
-    )
+    scores = lake(aha.ContinualLearner(encoder))["lake"]
     assert scores["label"].mean() == pytest.approx(stored_result("aha-lake")["accuracy"], abs=0.6)

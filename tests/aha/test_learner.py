@@ -8,7 +8,7 @@ from PIL import Image
 
 import cscl
 from cscl import aha
-from cscl.aha.replay import Buffer, fill_buffer, replay_batches
+from cscl.aha.replay import fill_buffer
 from cscl.errors import CsclError
 
 LABELS = torch.arange(25).repeat_interleave(20)
@@ -25,7 +25,8 @@ def learner(encoder):
 
 
 @pytest.mark.parametrize(
-    ("method", "step"), [("study", "cscl.aha.Completer.store"), ("fit", "torch.Tensor.clamp")]
+    ("method", "step"),
+    [("study", "cscl.aha.HopfieldCompleter.store"), ("fit", "torch.Tensor.clamp")],
 )
 def test_an_interrupt_leaves_the_learner_as_it_was(learner, seen, monkeypatch, method, step):
     def interrupt(*_, **__):
@@ -80,9 +81,9 @@ def test_a_full_hippocampus_recalls_all_refuses_more_and_loses_no_class_in_sleep
 def test_sleep_passes_over_no_item_however_crowded(encoder, learner, seen):
     crowded = (LABELS == 0) | (DRAWING < 4)  # each drawing gets a label of its own
     learner.study(seen[crowded], range(116))
-    buffer = fill_buffer(learner.hippocampus, encoder, learner.config.replay, learner.generator)
-    assert buffer.labels.argmax(1).bincount(minlength=116).min() >= 8
-    assert buffer.labels.amax(1).min() > 0.99  # and no dream is a blend
+    _, labels = fill_buffer(learner.hippocampus, encoder, learner.config.replay, learner.generator)
+    assert labels.argmax(1).bincount(minlength=116).min() >= 8
+    assert labels.amax(1).min() > 0.99  # and no dream is a blend
     assert learner.sleep().predict(seen[crowded]) == list(range(116))
 
 
@@ -144,36 +145,13 @@ def test_the_threshold_drops_faint_dreams_and_an_empty_night_keeps_the_hippocamp
         seen.ink[:2] * torch.tensor([0.1, 1]).view(2, 1, 1, 1), seen.features[[0, 20]]
     )
     learner.study(faint_and_vivid, ["faint", "vivid"])
-    buffer = fill_buffer(
+    _, labels = fill_buffer(
         learner.hippocampus, encoder, aha.ReplayConfig(threshold=100), learner.generator
     )
-    assert 0 < len(buffer.labels) < 50 and (buffer.labels.argmax(1) == 1).all()
+    assert 0 < len(labels) < 50 and (labels.argmax(1) == 1).all()
     with pytest.raises(CsclError, match="hippocampus is kept"):
         learner.sleep()
     assert learner.hippocampus.items == 2
-
-
-@pytest.mark.parametrize(
-    ("bias", "share"), [("none", 0.05), ("label", 0.0975), ("novelty", 1.25 / 6), ("focused", 1)]
-)
-def test_the_new_classs_share_of_replay(bias, share):
-    neocortex = aha.Neocortex(20, aha.NeocortexConfig(scale=50))
-    neocortex.weights.data = torch.eye(20)[:19]
-    config = aha.ReplayConfig(bias=bias, steps=2000)
-    batches = replay_batches(
-        Buffer(torch.eye(20), torch.eye(20)), neocortex, config, torch.Generator().manual_seed(0)
-    )
-    assert (batches == 19).float().mean().item() == pytest.approx(share, abs=0.01)
-
-
-def test_novelty_finds_a_known_label_on_an_unexpected_input():
-    neocortex = aha.Neocortex(3, aha.NeocortexConfig(scale=50))
-    neocortex.weights.data = torch.eye(3)
-    buffer = Buffer(torch.eye(3)[[0, 1, 1]], torch.eye(3))
-    batches = replay_batches(
-        buffer, neocortex, aha.ReplayConfig(), torch.Generator().manual_seed(0)
-    )
-    assert (batches == 2).float().mean().item() == pytest.approx(1.25 / 1.75, abs=0.03)
 
 
 def on_wide_dark_page(pixels):

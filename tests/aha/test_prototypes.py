@@ -11,8 +11,7 @@ from torch.nn.functional import normalize
 from torch.testing import assert_close
 
 from cscl import aha
-from cscl.aha.prototypes import trust_in, whitening
-from cscl.aha.replay import recall_each_item
+from cscl.aha.prototypes import recall_each_item, trust_in, whitening
 from cscl.errors import CsclError
 from scripts.measure_learner import (
     ORDERS,

@@ -24,7 +24,7 @@ def test_no_test_drawing_is_ever_learnt_from(encoder, plan, monkeypatch):
             return real(self, images, labels)
 
         monkeypatch.setattr(aha.ContinualLearner, method, spy)
-    stream(encoder, aha.DEFAULT, plan)
+    stream(aha.ContinualLearner(encoder), plan)
     monkeypatch.setattr(
         aha.PrototypeNeocortex, "forward", lambda _, features: tested.append(features) or features
     )
@@ -36,7 +36,7 @@ def test_no_test_drawing_is_ever_learnt_from(encoder, plan, monkeypatch):
 
 
 def test_the_conditions(encoder, plan):
-    curves = stream(encoder, aha.DEFAULT, plan)
+    curves = stream(aha.ContinualLearner(encoder), plan)
     assert all(curve.shape == (4, 2) and curve[0, 0] > 90 for curve in curves.values())
     assert curves["no_replay"][-1].tolist() == [curves["no_replay"][0, 0], 0]
     assert curves["sleep"][-1, 1] > 80 and curves["sleep"][-1, 0] > curves["sleep"][0, 0] - 4
