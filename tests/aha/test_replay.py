@@ -52,9 +52,10 @@ def test_noise_enters_where_it_is_told_and_each_loop_recalls_from_the_last_image
     }[noise]()
     passes = aha.dream(hippocampus, encoder, 30, config, generator())
     assert_close(passes[0].retrieved, wanted.retrieved)
-    assert len(passes) == 3
+    heard = wanted.pattern.any(1)  # a cue may excite nothing
+    assert len(passes) == 3 and heard.sum() > 20
     for loops, recall in enumerate(passes):
-        assert torch.equal(recall.labels.argmax(1), (wanted.labels.argmax(1) + loops) % 4)
+        assert (recall.labels.argmax(1) == (wanted.labels.argmax(1) + loops) % 4)[heard].all()
 
 
 @pytest.mark.parametrize("loops", [0, 1, 2])
