@@ -17,7 +17,7 @@ from cscl.aha.plumbing.loading import SHIPPED
 from cscl.aha.vision import BATCH, SIDE, Encoder, Percepts
 from cscl.data.colour import grey
 from cscl.data.images import to_unit_range
-from cscl.data.labels import Label, Labels, read_labels
+from cscl.data.labels import Labels, read_labels
 from cscl.data.pictures import ImagesLike, read_pictures
 from cscl.devices import send
 from cscl.errors import CsclError
@@ -72,9 +72,8 @@ class ViTEncoder(PictureEncoder):
         super().__init__()
         self.backbone, self.width = model.backbone.requires_grad_(False), model.backbone.width
         self.side, self.channels = self.backbone.config.stored_size, len(self.backbone.mean)
-        self.learnt_from_labels = (
-            None if model.outside_pretraining else "memory_classes" in model.record
-        )
+        if not model.outside_pretraining:
+            self.learnt_from_labels = "memory_classes" in model.record
         self.trained_classes = model.trained_classes
         self.stranger = 0.6 if self.backbone.is_grey else 0.3
 
@@ -97,22 +96,22 @@ def load_any_encoder(name: str | Path | nn.Module) -> Encoder:
     if name in SHIPPED:
         return aha.load_encoder(name)
     path, named = Path(name).expanduser(), name in loading.SHIPPED or loading.on_hub(name)
-    is_ahas = (path / "encoder.safetensors").exists() or kind_of(path) == ENCODER_FILE
-    if is_ahas and not named:
+    if not named and ((path / "encoder.safetensors").exists() or kind_of(path) == ENCODER_FILE):
         return aha.load_encoder(name)
     if not (named or path.exists()):
         raise CsclError(
             f"{name} is not an encoder. Give characters, photos, omniglot, a timm name or a path."
         )
+    weights = loading.on_hub(name) and loading.fetch_model(str(name))
     try:
         encoder: Encoder = ViTEncoder(loading.load_model(name if named else path))
     except CsclError:
-        if not loading.on_hub(name):
+        if not weights:
             raise
         import timm  # the model has no class token, so SCAM-Net refused it
 
-        weights = {"file": str(loading.fetch_model(str(name))), "custom_load": False}
-        encoder = TimmEncoder(timm.create_model(str(name), True, pretrained_cfg_overlay=weights))
+        local = {"file": str(weights), "custom_load": False}
+        encoder = TimmEncoder(timm.create_model(str(name), True, pretrained_cfg_overlay=local))
     encoder.name = str(name if named else path.resolve())
     return encoder
 
@@ -124,7 +123,6 @@ class ContinualLearner(aha.ContinualLearner, ClassifierMixin, BaseEstimator):
     """
 
     load_encoder = staticmethod(load_any_encoder)
-    _sorts_classes = False
 
     @property
     def classes_(self) -> np.ndarray:
@@ -153,7 +151,3 @@ class ContinualLearner(aha.ContinualLearner, ClassifierMixin, BaseEstimator):
         clone = type(self)(**self.arguments)
         clone._sorts_classes = True
         return clone
-
-    def _new_classes(self, labels: list[Label]) -> list[Label]:
-        new = super()._new_classes(labels)
-        return sorted(new) if self._sorts_classes else new

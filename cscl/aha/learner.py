@@ -40,6 +40,7 @@ class ContinualLearner:
     """
 
     load_encoder = staticmethod(load_encoder)
+    _sorts_classes = False  # whether new classes are added in sorted order, and not as they come
 
     def __init__(
         self,
@@ -153,8 +154,7 @@ class ContinualLearner:
 
     def sleep(self) -> Self:
         """Replay into the neocortex, then empty the hippocampus."""
-        for _ in self.sleeping():
-            pass
+        list(self.sleeping())
         return self
 
     def sleeping(self) -> Iterator[AnyNeocortex]:
@@ -304,9 +304,6 @@ class ContinualLearner:
     def _index(self, labels: Labels, count: int) -> tuple[list[Label], Tensor]:
         """The class list with any new labels added, and each label's place in it."""
         labels = read_labels(labels, count, self.classes)
-        places = {label: i for i, label in enumerate(self.classes + self._new_classes(labels))}
+        order = self.classes + (sorted(labels) if self._sorts_classes else labels)
+        places = {label: i for i, label in enumerate(dict.fromkeys(order))}
         return list(places), torch.tensor([places[x] for x in labels], device=self.encoder.device)
-
-    def _new_classes(self, labels: list[Label]) -> list[Label]:
-        known = set(self.classes)
-        return [label for label in dict.fromkeys(labels) if label not in known]

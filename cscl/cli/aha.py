@@ -185,6 +185,5 @@ def train_encoder(
         kind, dataset, out, steps, seed, pick_device(device), common.command_line(), clean
     )
     if json:
-        common.print_json({"encoder": str(path), "loss": loss})
-    else:
-        print(f"{path}: final loss {loss:.4f}")
+        return common.print_json({"encoder": str(path), "loss": loss})
+    print(f"{path}: final loss {loss:.4f}")

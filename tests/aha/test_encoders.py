@@ -10,10 +10,12 @@ from scipy import ndimage, signal
 from cscl import aha
 from cscl.aha import encoder_training
 from cscl.aha.autoencoder import interest_points
+from cscl.aha.encoder_training import ENCODER_FILE
 from cscl.aha.vision import centre
 from cscl.data.benchmarks import split_classes
 from cscl.data.glyphs import draw_glyph
 from cscl.errors import CsclError
+from cscl.storage import read_file, write_file
 
 
 def gaussian(half_width, deviation):
@@ -91,6 +93,9 @@ def test_training_lowers_the_loss_and_resumes_exactly(kind, tmp_path, monkeypatc
         encoder_training.train_encoder(kind, folder, tmp_path / "broken", 24)
     with pytest.raises(CsclError, match="steps was 24 and is now 25"):
         encoder_training.train_encoder(kind, folder, tmp_path / "broken", 25)
+    state, header = read_file(last := tmp_path / "broken" / "last.safetensors", ENCODER_FILE)
+    del state["steps_done"]  # version 0.3.0 kept that in the header alone
+    write_file(last, ENCODER_FILE, state, header)
     encoder_training.train_encoder(kind, folder, tmp_path / "broken", 24)
     assert same_tensors(
         *(aha.load_encoder(path).state_dict() for path in (unbroken, tmp_path / "broken"))

@@ -7,7 +7,7 @@ from torch.testing import assert_close
 
 from cscl import ContinualLearner, aha
 from cscl.aha.encoder_training import train_encoder
-from cscl.aha.experiments.one_shot import one_shot, perceive_runs
+from cscl.aha.experiments.one_shot import one_shot
 from cscl.data import load_images, open_catalogue
 from cscl.data.glyphs import draw_glyph
 from cscl.data.lake import fresh_runs
@@ -42,7 +42,7 @@ def test_one_shot_runs_agree(device):
     for where in ("cpu", device):
         encoder = aha.load_encoder("characters").to(where)
         learner = aha.ContinualLearner(encoder)
-        scores.append(one_shot(learner, *perceive_runs(encoder, images.pixels, runs)))
+        scores.append(one_shot(learner, encoder.perceive(images.pixels), runs))
     assert scores[1]["label"] == pytest.approx(scores[0]["label"], abs=5.01)  # one drawing in 20
 
 

@@ -11,7 +11,7 @@ from torch import Tensor
 from cscl.aha.autoencoder import SparseAutoencoder
 from cscl.aha.config import NetworkConfig
 from cscl.aha.learner import ContinualLearner
-from cscl.aha.vision import SIDE, Encoder, Percepts
+from cscl.aha.vision import SIDE, Percepts
 from cscl.data.lake import fresh_runs, lake_runs
 from cscl.progress import progress
 
@@ -46,13 +46,13 @@ def one_shot(learner: ContinualLearner, percepts: Percepts, runs: Tensor) -> dic
 def lake(learner: ContinualLearner, fresh: int = 0) -> dict[str, dict[str, np.ndarray]]:
     """`one_shot` on Lake's twenty runs, "lake", and on that many "fresh" ones by random writers."""
     pixels, learner = lake_runs(SIDE), _as_in_sister_paper(learner)
-    grid = pixels.shape[:3]  # runs, study or test, ways
-    runs = {"lake": (pixels.flatten(0, 2), torch.arange(grid.numel()).view(grid))}
+    runs = torch.arange(pixels.shape[:3].numel()).view(pixels.shape[:3])
+    scores = {"lake": one_shot(learner, learner.encoder.perceive(pixels.flatten(0, 2)), runs)}
     if fresh:
         images = learner.encoder.open("omniglot", "test")
-        chosen = fresh_runs(images.catalogue, fresh, learner.seed)
-        runs["fresh"] = images[torch.arange(len(images))], chosen
-    return {k: one_shot(learner, *perceive_runs(learner.encoder, *v)) for k, v in runs.items()}
+        used, runs = fresh_runs(images.catalogue, fresh, learner.seed).unique(return_inverse=True)
+        scores["fresh"] = one_shot(learner, learner.encoder.perceive(images[used]), runs)
+    return scores
 
 
 def _as_in_sister_paper(learner: ContinualLearner) -> ContinualLearner:
@@ -63,12 +63,6 @@ def _as_in_sister_paper(learner: ContinualLearner) -> ContinualLearner:
     if isinstance(retriever := config.hippocampus.retriever, NetworkConfig):
         config = config.with_hippocampus(retriever=replace(retriever, hidden=1000))
     return learner.blank(model=encoder, config=config)
-
-
-def perceive_runs(encoder: Encoder, pixels: Tensor, runs: Tensor) -> tuple[Percepts, Tensor]:
-    """Encode each image that `runs` picks from `pixels` once, and renumber the runs to match."""
-    used, runs = runs.unique(return_inverse=True)
-    return encoder.perceive(pixels[used]), runs
 
 
 def _percent(answers: Tensor) -> float:

@@ -18,13 +18,7 @@ from cscl.devices import send
 from cscl.errors import CsclError, require_positive
 from cscl.progress import progress
 from cscl.provenance import provenance
-from cscl.resumable import (
-    Resumable,
-    claimed,
-    require_resumable,
-    require_same_settings,
-    resuming,
-)
+from cscl.resumable import Resumable, claimed, require_resumable, require_same_settings, resuming
 from cscl.schedule import warm_cosine
 from cscl.storage import add_prefix, read_file, take_prefix, write_file
 
