@@ -9,6 +9,7 @@ import pytest
 import timm
 
 from cscl.data.fetch import PHOTOS
+from scripts.mutate import ALGORITHM
 
 PACKAGE = Path(__file__).parents[1] / "cscl"
 BASE = {"assets", "devices", "distributed", "errors", "estimates", "files", "progress"}
@@ -38,6 +39,14 @@ def imported(path):
         elif isinstance(node, ast.ImportFrom):
             assert not node.level, f"{path} has a relative import"
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def test_ahas_algorithm_is_short_and_imports_no_plumbing():
+    paths = [PACKAGE / "aha" / f"{name}.py" for name in ALGORITHM["aha"]]
+    ours = {name for path in paths for name in imported(path) if name.startswith("cscl.")}
+    assert all(name.startswith(("cscl.aha.", "cscl.errors.")) for name in ours)
+    assert not any("plumbing" in name for name in ours)
+    assert sum(path.read_bytes().count(b"\n") for path in paths) <= 500
 
 
 def test_imports_run_one_way():

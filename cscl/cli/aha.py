@@ -9,7 +9,7 @@ from typer import Option
 from cscl.cli import common
 
 if TYPE_CHECKING:
-    from cscl import ContinualLearner
+    from cscl.continual import ContinualLearner
     from cscl.estimates import Estimate
 
 app = typer.Typer(help="AHA, an artificial hippocampus, and its encoders.", no_args_is_help=True)
@@ -23,11 +23,11 @@ Model = Annotated[str | None, Option(help="An encoder's name or path.  [default:
 def _learner(
     preset: str, model: str | None, seed: int, device: str | None, lesion: str = "none"
 ) -> "ContinualLearner":
-    from cscl import ContinualLearner, aha
+    from cscl import aha, continual
 
     name, config = ("autoencoder", aha.PAPER) if preset == "paper" else ("characters", aha.DEFAULT)
     config = config.with_hippocampus(lesion=lesion)
-    return ContinualLearner(model or name, config, seed=seed, device=device)
+    return continual.ContinualLearner(model or name, config, seed=seed, device=device)
 
 
 def _as_json(table: dict[str, dict[str, "Estimate"]]) -> dict[str, Any]:

@@ -3,10 +3,10 @@
 import json
 
 import pytest
+from cscl.aha.encoder_training import train_encoder
 from torch.testing import assert_close
 
 from cscl import ContinualLearner, aha
-from cscl.aha.encoder_training import train_encoder
 from cscl.aha.experiments.one_shot import one_shot
 from cscl.data import load_images, open_catalogue
 from cscl.data.glyphs import draw_glyph
