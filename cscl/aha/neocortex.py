@@ -4,7 +4,7 @@ Each step moves the weights of every class, so what it knows depends on the orde
 The default neocortex, in `prototypes`, does not.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import torch
 from torch import Generator, Tensor, nn
@@ -43,32 +43,32 @@ class Neocortex(nn.Module):
 
     def fit(self, features: Tensor, labels: Tensor, classes: int, generator: Generator) -> None:
         """Learn from random batches of examples (B, F), with labels (B,) below `classes`."""
-        config, targets = self.config, one_hot(labels, classes).float()
-        shape = (config.fit_steps, config.fit_batch)
-        batches = torch.randint(len(features), shape, generator=generator)
-        list(self.learn(features, targets, batches, config.learning_rate, generator))
+        shape, y = (self.config.fit_steps, self.config.fit_batch), one_hot(labels, classes).float()
+        batches = torch.randint(len(features), shape, generator=generator).to(features.device)
+        list(self.learn(features, y, batches, self.config.learning_rate, generator))
 
+    @torch.enable_grad()
     def learn(
-        self, features: Tensor, targets: Tensor, batches: Tensor, rate: float, generator: Generator
+        self, x: Tensor, y: Tensor, batches: Iterable[Tensor], rate: float, generator: Generator
     ) -> Iterator[None]:
-        """Take a step on each row of indices, `batches`, yielding before the first and after each.
+        """Take a step on each batch of indices, yielding before the first and after each.
 
-        `targets` (B, classes) are probabilities for `features` (B, F), and may add new classes.
+        `y` (B, classes) are probabilities for the features `x` (B, F), and may add new classes.
         """
-        classes, known = targets.shape[1], normalize(self.weights.detach())
-        new = self.first_weights(features, targets[:, len(known) :])
+        classes, known = y.shape[1], normalize(self.weights.detach())
+        new = self.first_weights(x, y[:, len(known) :])
         self.weights = nn.Parameter(torch.cat([self.weights.detach(), new]))
         self.bias = nn.Parameter(pad(self.bias.detach(), (0, len(new))))
         optimiser = self.method(self.parameters(), lr=rate)
         yield
-        for batch in batches.to(features.device):
-            x, y = features[batch], targets[batch]
+        for batch in batches:
+            features, targets = x[batch], y[batch]
             if self.config.rehearsal and len(known):  # our addition: the paper has none
                 imagined, labels = self._imagine(known, generator)
-                x, y = torch.cat([x, imagined]), torch.cat([y, one_hot(labels, classes)])
-            with torch.enable_grad():
-                optimiser.zero_grad()
-                cross_entropy(self(x), y).backward()
+                features = torch.cat([features, imagined])
+                targets = torch.cat([targets, one_hot(labels, classes)])
+            optimiser.zero_grad()
+            cross_entropy(self(features), targets).backward()
             optimiser.step()
             yield
 

@@ -41,6 +41,11 @@ def test_each_stage_of_recall_is_its_regression(lesion):
     assert_close(tuple(vars(recall).values()), wanted, atol=1e-4, rtol=0)
 
 
+def test_part_of_a_studied_code_brings_back_the_whole():
+    hippocampus, codes = studied()
+    assert torch.equal(hippocampus.complete(codes * (codes.cumsum(1) < 3)).pattern, codes)
+
+
 def test_the_papers_completer_gets_its_own_kind_of_cue():
     hippocampus, codes = studied(completer=aha.PAPER.hippocampus.completer, feature_mapper=None)
     recall, states = hippocampus.recall(CUES), hippocampus.settling(CUES)

@@ -56,6 +56,12 @@ def test_rehearsal_protects_classes_that_are_not_replayed():
     assert right == {0: 1, 64: 6}
 
 
+def test_the_linear_neocortex_adds_its_bias():
+    neocortex = neocortex_of(aha.Neocortex, torch.tensor([[2.0]]))
+    neocortex.bias.data += 1
+    assert neocortex(torch.tensor([[5.0]])).item() == 3 * 5 * 2 + 1
+
+
 def test_regrouping_averages_merged_classes_and_drops_the_rest():
     neocortex = neocortex_of(aha.Neocortex, torch.tensor([[1.0], [3], [5], [9]]))
     neocortex.bias.data = torch.tensor([2.0, 4, 6, 10])
