@@ -71,7 +71,7 @@ def steps(device: torch.device) -> Iterator[Row]:
     paper = replace(pretraining.PRESETS["paper"], batch_size=batch)
     for compiled in (False, True) if device.type == "cuda" else (False,):
         how = ", compiled" * compiled
-        works = dual_net(small, scamnet.PRESETS["paper"], compiled)
+        works = dual_net(small, replace(scamnet.PRESETS["paper"], crop=None), compiled)
         yield compare(f"Dual-net step, ViT-S/16, `paper`{how}", works, rounds, device)
         works = ibot(small, paper, compiled)
         yield compare(f"iBOT step, ViT-S/16, `paper`, {batch} images{how}", works, rounds, device)

@@ -54,6 +54,10 @@ def total(tensor: Tensor) -> Tensor:
     return tensor
 
 
+def mean(tensor: Tensor) -> Tensor:
+    return total(tensor) / ranks()
+
+
 def from_first(value: T) -> T:
     """The first process's `value`, in every process."""
     values = [value]

@@ -21,7 +21,7 @@ ROOT = Path(__file__).parents[1]
 # The files that hold each paper's algorithm.
 ALGORITHM = {
     "aha": ["separator", "completer", "associators", "hippocampus", "neocortex", "replay"],
-    "scamnet": ["matching", "prototypes", "memory", "dualnet", "trainer"],
+    "scamnet": ["matching", "prototypes", "memory", "dualnet", "learning", "scoring"],
 }
 OPPOSITE = {ast.Add: ast.Sub, ast.Sub: ast.Add, ast.Mult: ast.Div, ast.Div: ast.Mult}
 OPPOSITE |= {ast.Lt: ast.GtE, ast.GtE: ast.Lt, ast.Gt: ast.LtE, ast.LtE: ast.Gt}

@@ -102,6 +102,10 @@ def random(*shape, seed=0):
     return torch.randn(shape, generator=torch.Generator().manual_seed(seed), dtype=torch.float64)
 
 
+def running_mean(stored, new, visits):
+    return stored + (new - stored) / (visits + 1)
+
+
 def losses(trainer, steps):
     return [(x["loss"] if isinstance(x, dict) else x.loss).item() for x in trainer.run(steps)]
 

@@ -5,7 +5,7 @@ import math
 import os
 import shlex
 import sys
-from dataclasses import replace
+from dataclasses import is_dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -52,9 +52,11 @@ Json = Annotated[bool, Option("--json", help="Print one JSON document, and nothi
 Config = TypeVar("Config", bound=Any)
 
 
-def override(config: Config, **options: Any) -> Config:
-    """A copy of a frozen config, with the options that the user gave."""
-    return replace(config, **{name: value for name, value in options.items() if value is not None})
+def with_options(config: Config, options: dict[str, Any]) -> Config:
+    """A copy of a config, and of those in it, with the given options that match their fields."""
+    given = {name: options[name] for name in vars(config) if options.get(name) is not None}
+    inner = {name: with_options(x, options) for name, x in vars(config).items() if is_dataclass(x)}
+    return replace(config, **given | inner)
 
 
 def command_line() -> str:

@@ -52,14 +52,14 @@ def evaluate(
     where, task = pick_device(device), Task(ways, shots, queries)
     catalogue = open_catalogue(dataset, split)
     Episodes(catalogue, task, episodes, seed)  # refuse before any download
-    tested = scamnet.load_model(
+    loaded = scamnet.load_model(
         model, image_size, random_weights=random_weights, seed=seed, channels=catalogue.channels
     )
-    if split is None and catalogue.split == "all" and tested.seen_classes(catalogue):
+    if split is None and catalogue.split == "all" and catalogue.among(loaded.trained_classes):
         catalogue = open_catalogue(Path(dataset), "test")
-    tested.backbone.place(where, bfloat16)
+    loaded.backbone.place(where, bfloat16)
     result = scamnet.evaluate(
-        tested,
+        loaded,
         catalogue,
         task,
         episodes,
@@ -78,10 +78,10 @@ def evaluate(
                 "accuracy": scores["joint"].mean,
                 "ci95": scores["joint"].ci95,
                 "scores": {k: v.as_json() for k, v in scores.items()},
-                "model": tested.name,
-                "image_size": tested.backbone.config.image_size,
-                "lambda": tested.lambda_,
-                "outside_pretraining": tested.outside_pretraining,
+                "model": loaded.name,
+                "image_size": loaded.backbone.config.image_size,
+                "lambda": loaded.lambda_,
+                "outside_pretraining": loaded.outside_pretraining,
                 "ways": ways,
                 "shots": shots,
                 "queries": queries,
@@ -92,9 +92,9 @@ def evaluate(
             }
         )
         return
-    origin = " (pretrained on outside data)" if tested.outside_pretraining else ""
-    print(f"{tested.name}{origin} on {catalogue}")
-    print(f"{task}, {queries} queries a class, {episodes:,} episodes, lambda {tested.lambda_:.3g}")
+    origin = " (pretrained on outside data)" if loaded.outside_pretraining else ""
+    print(f"{loaded.name}{origin} on {catalogue}")
+    print(f"{task}, {queries} queries a class, {episodes:,} episodes, lambda {loaded.lambda_:.3g}")
     if memory == "carry":
         print(f"The carried memory is worth {worth:.1f} shots. This is not a {shots}-shot result.")
     for name, score in scores.items():

@@ -2,13 +2,13 @@
 
 from typing import Annotated, Literal
 
-from typer import Option
+from typer import Context, Option
 
 from cscl.cli import common
-from cscl.cli.common import override
 
 
 def pretrain(
+    context: Context,
     dataset: common.Dataset,
     out: common.Out,
     model: Annotated[
@@ -49,15 +49,8 @@ def pretrain(
 
     channels = open_catalogue(dataset, "train").channels
     recipe = pretraining.PRESETS[preset or ("characters" if channels == 1 else "photographs")]
-    recipe = override(
-        recipe.for_pixels() if objective == "pixels" else recipe,
-        ibot=override(recipe.ibot, centring=centring, sharpening=sharpening),
-        epochs=epochs,
-        batch_size=batch_size,
-        learning_rate=learning_rate,
-        validation_episodes=validation_episodes,
-        seed=seed,
-    )
+    recipe = recipe.for_pixels() if objective == "pixels" else recipe
+    recipe = common.with_options(recipe, context.params)
     model = model or (PAPER_ARCHITECTURE if preset == "paper" else "tiny")
     start = load_model(
         model, image_size, random_weights=on_hub(model), seed=seed, channels=channels

@@ -3,10 +3,9 @@
 import logging
 from typing import Annotated, Literal
 
-from typer import Option
+from typer import Context, Option
 
 from cscl.cli import common
-from cscl.cli.common import override
 
 Count = Annotated[int | None, Option(help="Of a training episode.")]
 
@@ -14,6 +13,7 @@ log = logging.getLogger(__name__)
 
 
 def train(
+    context: Context,
     dataset: common.Dataset,
     out: common.Out,
     model: Annotated[
@@ -62,7 +62,8 @@ def train(
     from cscl.data import Episodes, open_catalogue
     from cscl.devices import pick_device
     from cscl.scamnet.plumbing.checkpoints import BEST
-    from cscl.scamnet.plumbing.loading import PAPER_ARCHITECTURE, PAPER_CROP, on_hub
+    from cscl.scamnet.plumbing.loading import PAPER_ARCHITECTURE, on_hub
+    from cscl.scamnet.plumbing.train_on_disk import choose_recipe
 
     pick_device(device)  # refuse before any download
     catalogue = open_catalogue(dataset, "train")
@@ -79,38 +80,11 @@ def train(
         channels=catalogue.channels,
     )
     start = None if on_hub(model) else load()  # a download waits until the episodes are checked
-    unlabelled = start and start.backbone.config.tiny and "memory_classes" not in start.record
-    recipe = scamnet.PRESETS[preset or ("scratch" if random_weights or unlabelled else "finetune")]
-    # A preset's episodes shrink to fit a small data set. What the user asks for never does.
-    task = override(recipe.task, shots=shots)
-    task = task if preset == "paper" else task.shrunk_to(catalogue)
-    recipe = override(
-        recipe,
-        task=override(task, ways=ways, queries=queries),
-        dualnet=override(
-            recipe.dualnet,
-            neocortex=neocortex,
-            decay=decay,
-            consistency=consistency,
-            class_token=class_token,
-            memory=memory,
-            distance=distance,
-            learn_lambda=learn_lambda,
-        ),
-        epochs=epochs,
-        episodes=episodes,
-        validation_episodes=validation_episodes,
-        learning_rate=learning_rate,
-        clutter=clutter,
-        refit_lambda=False if learn_lambda is False else None,
-        seed=seed,
-    )
+    recipe = choose_recipe(preset, start, random_weights, catalogue, shots)
+    recipe = common.with_options(recipe, context.params)
+    recipe = replace(recipe, refit_lambda=recipe.refit_lambda and recipe.dualnet.learn_lambda)
     Episodes(catalogue, recipe.task, recipe.steps, seed)
     start = start or load()
-    if preset == "paper":
-        start = replace(
-            start, backbone=start.backbone.resized(start.backbone.config.image_size, PAPER_CROP)
-        )
     with distributed.joined(device) as where:
         start.backbone.place(where, bfloat16)
         trained = scamnet.train(start, dataset, recipe, out, common.command_line(), compiled, clean)

@@ -1,7 +1,7 @@
 """From a data set's name or path to the list of its images. Nothing is decoded yet."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -32,6 +32,7 @@ class Catalogue:
     side: int | None = None  # of the original images, where it is known
     per_class: int | None = None  # images, in a complete copy of a benchmark
     clean: bool = False  # whether decoding finds each character's ink
+    tensor: Tensor | None = field(default=None, repr=False)  # see `from_tensors`
 
     @cached_property
     def members(self) -> tuple[Tensor, ...]:
@@ -90,6 +91,9 @@ class Catalogue:
         return f"{name}, {self.split} split: {size}"
 
 
+Splits = str | Path | Mapping[str, Catalogue]  # a name, a path, or {"train": ..., "val": ...}
+
+
 def dataset_name(dataset: str | Path) -> str | None:
     """The named data set that `dataset` spells, or None if it is a path."""
     if isinstance(dataset, Path) or not dataset.replace("-", "").replace("_", "").isalnum():
@@ -103,13 +107,16 @@ def lesson_dataset() -> str:
 
 
 def open_catalogue(
-    dataset: str | Path, split: str | None = None, queries: Sequence[Path] = ()
+    dataset: Splits, split: str | None = None, queries: Sequence[Path] = ()
 ) -> Catalogue:
     """List a split ("train", "val", "test" or, for a path, "all") of a named data set or a path.
 
     With no `split`, this is the test split, or all of a folder that has no split of its own.
     `queries` are files and folders to be labelled. Any that lie in the folder are left out.
     """
+    if isinstance(dataset, Mapping):
+        require_choice("split", split := split or "test", list(dataset))
+        return replace(dataset[split], split=split)
     name = dataset_name(dataset)
     if split is not None:
         require_choice("split", split, SPLITS if name else (*SPLITS, "all"))

@@ -78,6 +78,9 @@ def decode(catalogue: Catalogue, size: int) -> ImageSet:
     is named now and does not end a run hours later.
     """
     require_positive(size=size)
+    if (held := catalogue.tensor) is not None:  # there is nothing to decode
+        rows = held[[int(entry.name) for entry in catalogue.entries]]
+        return ImageSet(catalogue, held.shape[-1], rows)
     size = min(size, catalogue.side or size)
     shape = (len(catalogue.entries), catalogue.channels, size, size)
     fits = torch.Size(shape).numel() <= MOST_CACHED_BYTES

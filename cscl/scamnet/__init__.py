@@ -1,11 +1,12 @@
 """SCAM-Net (arXiv 2503.07396): patch matching, a dual-net and a long-term memory.
 
-Read in this order: `backbone`, `matching`, `prototypes`, `memory`, `dualnet`, `trainer`,
-`evaluation`.
+The paper, in order: `matching` (Eq. 1-2), `prototypes` (Eq. 8), `memory` (Eq. 7), `dualnet`
+(Algorithm 1), `learning` (Eq. 5-6) and `scoring` (the rule at test). `backbone` makes their tokens,
+and `trainer` and `evaluation` loop over episodes. Files and caches are in `plumbing`.
 """
 
 from cscl.scamnet.attribution import match
-from cscl.scamnet.backbone import Backbone, BackboneConfig, TinyShape, Tokens
+from cscl.scamnet.backbone import Backbone, BackboneConfig, TinyShape, Tokens, own_backbone
 from cscl.scamnet.dualnet import Activity, DualNet, DualNetConfig, consistency_loss
 from cscl.scamnet.evaluation import Evaluation, evaluate
 from cscl.scamnet.matching import patch_evidence, patch_logits
@@ -40,6 +41,7 @@ __all__ = [
     "load_model",
     "match",
     "model_on_disk",
+    "own_backbone",
     "patch_evidence",
     "patch_logits",
     "train",

@@ -1,5 +1,7 @@
-"""A vision transformer (ViT) from timm, as a function from pixels to tokens."""
+"""From pixels to tokens: a vision transformer (ViT), any other timm model, or your own network."""
 
+import copy
+import math
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -14,6 +16,7 @@ from cscl.devices import precision, send
 from cscl.errors import CsclError
 
 VIT_FAMILIES = ("vision_transformer", "deit", "eva")  # timm modules
+OWN = "your own network"  # in place of a timm name
 STEM_STRIDE = 8
 LARGEST_IMAGE = 1024
 CPU_BATCH, ACCELERATOR_BATCH = 2**19, 2**25  # tokens × width
@@ -82,6 +85,9 @@ class Backbone(nn.Module):
 
     mean: Tensor
     std: Tensor
+    tokens_per_image: int
+    width: int
+    vit: Any  # timm's ViT, or whichever network takes its place
 
     def __init__(
         self,
@@ -89,22 +95,31 @@ class Backbone(nn.Module):
         seed: int = 0,
         weights: Path | None = None,
         drop_path: float = 0.0,
+        network: nn.Module | None = None,
+        feature_shape: tuple[int, ...] = (),
     ) -> None:
-        """Random weights from `seed`, or timm's pretrained ones from the file `weights`."""
+        """Random weights from `seed`, or timm's pretrained ones from the file `weights`.
+
+        `own_backbone` gives the last two.
+        """
         super().__init__()
-        self.config = config
+        self.config, self.feature_shape = config, feature_shape
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
-            self.vit = _create_vit(config, weights, drop_path)
+            self.vit = _create(config, weights, drop_path) if network is None else network
         for name, values in (("mean", config.mean), ("std", config.std)):
             self.register_buffer(name, torch.tensor(values).view(-1, 1, 1), persistent=False)
-        self.width: int = self.vit.embed_dim
-        self.patch_size: int = self.vit.patch_embed.patch_size[0]
-        self.grid: int = config.image_size // self.patch_size  # patches along a side
-        self.tokens_per_image: int = 1 + self.vit.patch_embed.num_patches
-        self.temperature: float = self.width**-0.5  # as in FewTURE
         self.precision = torch.float32  # of the arithmetic. Weights and tokens are always float32.
         self.eval()
+        self.is_vit = network is None and getattr(self.vit, "dynamic_img_size", False)
+        if self.is_vit:
+            shape = 1 + self.vit.patch_embed.num_patches, self.vit.embed_dim
+        else:  # only trying it can tell
+            shape = self(torch.zeros(1, *feature_shape or (len(config.mean), 1, 1))).rows.shape[1:]
+        self.tokens_per_image, self.width = shape
+        self.grid = math.isqrt(self.tokens_per_image - 1)  # patches along a side
+        self.patch_size = config.image_size // self.grid
+        self.temperature: float = self.width**-0.5  # as in FewTURE
 
     @property
     def device(self) -> torch.device:
@@ -127,20 +142,33 @@ class Backbone(nn.Module):
 
     def forward(self, images: Tensor, resize: bool = True) -> Tokens:
         """Without `resize`, sides are any multiple of the patch size, and M follows from them."""
-        pixels = (
-            self.resize_and_crop(images) if resize else to_unit_range(send(images, self.device))
-        )
-        pixels = grey(pixels) if self.is_grey else pixels
-        with precision(self.device, self.precision):
+        inputs = self.resize_and_crop(images) if resize else images
+        inputs = to_unit_range(send(inputs, self.device))
+        if not self.feature_shape:
             # Broadcasting also spreads a grey image over a colour model's three channels.
-            tokens = self.vit.forward_features((pixels - self.mean) / self.std)
-        if (prefix := self.vit.num_prefix_tokens) > 1:  # drop register and distillation tokens
-            tokens = torch.cat([tokens[:, :1], tokens[:, prefix:]], 1)
-        return Tokens(tokens.float())
+            inputs = ((grey(inputs) if self.is_grey else inputs) - self.mean) / self.std
+        with precision(self.device, self.precision):
+            output = getattr(self.vit, "forward_features", self.vit)(inputs)
+        return Tokens(_as_rows(output, self.vit).float())
+
+    def embed_both(self, first: Tensor, second: Tensor) -> tuple[Tokens, Tokens]:
+        """Two batches, unresized. Where their images have one size, one pass is quicker."""
+        if first.shape[1:] != second.shape[1:]:
+            return self(first, resize=False), self(second, resize=False)
+        images, learning = torch.cat([first, second]), next(self.parameters()).requires_grad
+        parts = images.split(len(images) if learning else self.batch_size)
+        rows = torch.cat([self(part, resize=False).rows for part in parts])
+        one, other = rows.split([len(first), len(second)])
+        return Tokens(one), Tokens(other)
 
     def resize_and_crop(self, images: Tensor) -> Tensor:
         """The images at the input size, as floats from 0 to 1 on this backbone's device."""
         images = to_unit_range(send(images, self.device))
+        if images.shape[1:] == self.feature_shape:
+            return images
+        if self.feature_shape or images.ndim != 4 or images.shape[1] not in (1, 3):
+            wanted = self.feature_shape or "(1 or 3, height, width)"
+            raise CsclError(f"Each input must have shape {wanted}, not {tuple(images.shape[1:])}.")
         stored, size = self.config.stored_size, self.config.image_size
         if images.shape[2:] != (stored, stored):
             shrinking = max(images.shape[2:]) > stored
@@ -148,14 +176,19 @@ class Backbone(nn.Module):
         margin = (stored - size) // 2
         return images[..., margin : margin + size, margin : margin + size]
 
-    def resized(self, image_size: int, crop: float | None = None) -> "Backbone":
+    def cropped(self, crop: float | None) -> "Backbone":
+        """The same network, seeing only this central share of each side."""
+        other = copy.copy(self)
+        other.config = replace(self.config, crop=crop or self.config.crop)
+        return other
+
+    def resized(self, image_size: int) -> "Backbone":
         """A copy for another input size, with its position embeddings interpolated."""
         from timm.layers import resample_abs_pos_embed
 
-        config = replace(self.config, image_size=image_size, crop=crop or self.config.crop)
-        other = Backbone(config).to(self.device)
+        other = Backbone(replace(self.config, image_size=image_size)).to(self.device)
         weights = self.vit.state_dict()
-        if "pos_embed" in weights and image_size != self.config.image_size:
+        if self.is_vit and "pos_embed" in weights and image_size != self.config.image_size:
             prefix = weights["pos_embed"].shape[1] - self.vit.patch_embed.num_patches
             grid = list(other.vit.patch_embed.grid_size)
             weights["pos_embed"] = resample_abs_pos_embed(weights["pos_embed"], grid, None, prefix)
@@ -163,34 +196,61 @@ class Backbone(nn.Module):
         return other
 
 
+def own_backbone(network: nn.Module, input_shape: tuple[int, ...]) -> Backbone:
+    """A copy of a network that takes images (C, S, S) from 0 to 1, or features (D,) or (T, D)."""
+    features = tuple(input_shape) if len(input_shape) < 3 else ()
+    channels, side = (3, 1) if features else input_shape[:2]
+    config = BackboneConfig(OWN, None, side, mean=(0.0,) * channels, std=(1.0,) * channels)
+    return Backbone(config, network=copy.deepcopy(network).cpu(), feature_shape=features)
+
+
+def _as_rows(output: Any, network: nn.Module) -> Tensor:
+    """(B, 1 + M, D), from a vector (B, D), tokens (B, T, D) or a feature map (B, D, H, W)."""
+    if not isinstance(output, Tensor) or output.ndim not in (2, 3, 4):
+        raise CsclError("A backbone must give one tensor: (B, D), (B, T, D) or (B, D, H, W).")
+    is_timms = hasattr(network, "pretrained_cfg")
+    has_class = output.ndim == 3 and (
+        not is_timms or getattr(network, "cls_token", None) is not None
+    )
+    if output.ndim == 4 and getattr(network, "output_fmt", None) != "NHWC":
+        output = output.movedim(1, -1)
+    tokens = output.reshape(len(output), -1, output.shape[-1])
+    prefix = getattr(network, "num_prefix_tokens", int(has_class))  # with any register tokens
+    patches = tokens[:, prefix:] if tokens.shape[1] > prefix else tokens
+    return torch.cat([tokens[:, :1] if has_class else patches.mean(1, True), patches], 1)
+
+
 def compile_backbones(net: nn.Module) -> None:
     """Have `torch.compile` fuse the transformer blocks of every backbone in `net`, on first use."""
     for module in net.modules():
         if isinstance(module, Backbone):
-            module.vit.blocks.compile()
+            (module.vit.blocks if module.is_vit else module.vit).compile()
 
 
-def _create_vit(config: BackboneConfig, weights: Path | None, drop_path: float) -> Any:
+def _create(config: BackboneConfig, weights: Path | None, drop_path: float) -> Any:
     import timm  # only here, since it takes seconds and much of the course needs no ViT
 
-    if not timm.models.is_model_in_modules(config.architecture, VIT_FAMILIES):
-        raise CsclError(f"{config.architecture} is not one of timm's vision transformers.")
-    options: dict[str, Any] = {"img_size": config.image_size, "in_chans": len(config.mean)}
-    options |= {"dynamic_img_size": True, "num_classes": 0, "drop_path_rate": drop_path}
+    if not timm.is_model(name := config.architecture):
+        raise CsclError(f"timm cannot build {name}, at this size or any other.")
+    options: dict[str, Any] = {"in_chans": len(config.mean), "num_classes": 0}
+    is_vit = timm.models.is_model_in_modules(name, VIT_FAMILIES)
+    if is_vit or getattr(timm.get_pretrained_cfg(name), "fixed_input_size", False):
+        options |= {"img_size": config.image_size}
+    if weights:
+        options |= {"pretrained_cfg_overlay": {"file": str(weights), "custom_load": False}}
+    if not is_vit:
+        return timm.create_model(name, bool(weights), **options)
+    options |= {"dynamic_img_size": True, "drop_path_rate": drop_path}
     if tiny := config.tiny:
         options |= {"embed_dim": tiny.width, "depth": tiny.depth, "num_heads": tiny.heads}
         options |= {"patch_size": STEM_STRIDE, "mlp_ratio": 2}
-    if weights:
-        options |= {"pretrained_cfg_overlay": {"file": str(weights), "custom_load": False}}
-    vit: Any = timm.create_model(config.architecture, bool(weights), **options)
+    vit: Any = timm.create_model(name, bool(weights), **options)
     patch = vit.patch_embed.patch_size[0]
     if config.image_size % patch:
         raise CsclError(
             f"This model cuts images into {patch}-pixel patches, so the image size must be a "
             f"multiple of {patch}, such as {-(-config.image_size // patch) * patch}."
         )
-    if vit.cls_token is None:
-        raise CsclError(f"{config.architecture} has no class token, which SCAM-Net needs.")
     vit.fc_norm = nn.Identity()  # part of timm's classifier, which is never used
     if tiny:
         vit.patch_embed.proj = _stem(len(config.mean), tiny.width)

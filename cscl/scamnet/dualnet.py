@@ -10,44 +10,59 @@ positive loss only shrinks, so lambda learns from how well the two heads classif
 
 import copy
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, kl_div, mse_loss
 
-from cscl import distributed
-from cscl.data import Episode
-from cscl.devices import send
+from cscl.data.episodes import Episode
 from cscl.errors import CsclError, require_choice, require_positive
-from cscl.scamnet.backbone import Backbone, Tokens
+from cscl.scamnet.backbone import Backbone
 from cscl.scamnet.matching import patch_logits
-from cscl.scamnet.memory import LongTermMemory
-from cscl.scamnet.prototypes import Distance, class_logits
+from cscl.scamnet.memory import LongTermMemory, MemoryRule
+from cscl.scamnet.prototypes import Distance, NamedDistance, class_logits
 
-Consistency = Literal["mse", "kl", "none"]
+NamedConsistency = Literal["mse", "kl", "none"]
+# Your own takes the Hippocampus's logits and the Neocortex's, each (Q, N), and gives a loss.
+Consistency = NamedConsistency | Callable[[Tensor, Tensor], Tensor]
 
 
 @dataclass(frozen=True)
 class DualNetConfig:
-    """The defaults are the paper's. Each switch removes one part, for ablation."""
+    """The defaults are the paper's. A switch removes a part, and a function replaces one."""
 
     neocortex: bool = True  # False: a single net, with no moving average and no consistency
     decay: float = 0.99  # alpha in Eq. 6
     consistency: Consistency = "mse"
     class_token: bool = True  # False: the patch head alone
-    memory: bool = True  # False: prototypes come from this episode alone
+    memory: bool | MemoryRule = True  # False: prototypes come from this episode alone
     distance: Distance = "cosine"
     initial_lambda: float = 0.2
     learn_lambda: bool = True
 
     def __post_init__(self) -> None:
-        require_choice("consistency", self.consistency, get_args(Consistency))
-        require_choice("distance", self.distance, get_args(Distance))
+        for name, choices in (("consistency", NamedConsistency), ("distance", NamedDistance)):
+            if not callable(getattr(self, name)):
+                require_choice(name, getattr(self, name), get_args(choices))
+        if any(isinstance(part, nn.Module) for part in vars(self).values()):
+            raise CsclError("A part must be a function. Put weights in a subclass of DualNet.")
         require_positive(initial_lambda=self.initial_lambda)
         if not 0 <= self.decay <= 1:
             raise CsclError(f"decay must be from 0 to 1, not {self.decay}.")
+
+    @property
+    def memory_rule(self) -> MemoryRule | None:
+        return self.memory if callable(self.memory) else None
+
+
+class Labels(NamedTuple):
+    """All that the dual-net reads of an `Episode`."""
+
+    classes: Tensor  # (N,) keys of the memory
+    targets: Tensor  # (Q,) the right answers
 
 
 @dataclass(frozen=True)
@@ -67,6 +82,8 @@ class Activity:
 
 def consistency_loss(hippocampus: Tensor, neocortex: Tensor, kind: Consistency = "mse") -> Tensor:
     """Eq. 3, from two sets of logits (Q, N). KL treats the Neocortex as the target."""
+    if callable(kind):
+        return kind(hippocampus, neocortex)
     if kind == "mse":
         return mse_loss(hippocampus.softmax(1), neocortex.softmax(1))
     if kind == "kl":
@@ -86,11 +103,12 @@ class DualNet(nn.Module):
     def __init__(self, backbone: Backbone, classes: int, config: DualNetConfig) -> None:
         super().__init__()
         self.config = config
-        self.hippocampus = copy.deepcopy(backbone).requires_grad_(True).train()
+        # In eval mode, dropout is off and batch norm is fixed: a step depends on its episode alone.
+        self.hippocampus = copy.deepcopy(backbone).eval().requires_grad_(True)
         self.neocortex = None
         if config.neocortex:
-            self.neocortex = copy.deepcopy(backbone).requires_grad_(False).eval()
-        self.memory = LongTermMemory(classes, backbone.width)
+            self.neocortex = copy.deepcopy(backbone).eval().requires_grad_(False)
+        self.memory = LongTermMemory(classes, backbone.width, rule=config.memory_rule)
         self.log_lambda = nn.Parameter(torch.tensor(math.log(config.initial_lambda)))
         self.log_lambda.requires_grad_(config.class_token and config.learn_lambda)
 
@@ -103,31 +121,37 @@ class DualNet(nn.Module):
     def lambda_(self) -> Tensor:
         return self.log_lambda.exp() * self.config.class_token
 
-    def forward(self, support: Tensor, query: Tensor, episode: Episode) -> Activity:
-        """Lines 5 to 15 of Algorithm 1, on images (N, K, C, S, S) and (Q, C, S, S), unresized.
+    def fast_weights(self) -> list[nn.Parameter]:
+        """What Eq. 4 trains: the Hippocampus, and any weights that a subclass adds."""
+        return [w for w in self.parameters() if w.requires_grad and w is not self.log_lambda]
 
-        Under `torchrun`, every process sees the support set and answers its share of the queries.
-        """
+    def forward(self, support: Tensor, query: Tensor, episode: Episode | Labels) -> Activity:
+        """Lines 5 to 15 of Algorithm 1, on images (N, K, C, S, S) and (Q, C, S, S), unresized."""
         config, temperature = self.config, self.hippocampus.temperature
-        mine = distributed.share(len(query))
-        labels, targets = (send(x, query.device) for x in (episode.classes, episode.targets[mine]))
-        query = query[mine]
+        classes, targets = episode.classes.to(query.device), episode.targets.to(query.device)
 
-        fast_logits, support_tokens, query_tokens = _look(self.hippocampus, support, query)
-        slow_logits = fast_logits.detach()
+        # Line 5: the Hippocampus answers.
+        fast_logits, support_tokens, query_tokens = match_patches(self.hippocampus, support, query)
+        slow_logits, consistency = fast_logits.detach(), fast_logits.new_zeros(())
         if self.neocortex:
-            slow_logits, support_tokens, _ = _look(self.neocortex, support, query)
-        kind = config.consistency if self.neocortex else "none"
-        consistency = consistency_loss(fast_logits, slow_logits, kind)
+            # Line 6: the Neocortex answers. Its weights take no gradient.
+            slow_logits, support_tokens, _ = match_patches(self.neocortex, support, query)
+            # Line 7, Eq. 3.
+            consistency = consistency_loss(fast_logits, slow_logits, config.consistency)
 
-        # Processes may round differently, and their memories must stay identical.
-        prototypes = distributed.total(support_tokens.mean(1)) / distributed.ranks()
+        # Lines 8 to 13, Eq. 7: the memory regulates each class's mean token.
+        prototypes = support_tokens.mean(1).detach()
         if config.memory:
-            prototypes = self.memory.regulate(labels, prototypes)
+            prototypes = self.memory.regulate(classes, prototypes)
+        # Line 14, Eq. 8.
         token_logits = class_logits(prototypes, query_tokens, temperature, config.distance)
 
+        # Line 15, Eq. 4.
         patch_loss = cross_entropy(fast_logits, targets)
         token_loss = cross_entropy(token_logits, targets) * config.class_token
+        loss = patch_loss + consistency + self.lambda_.detach() * token_loss
+
+        # Ours: lambda learns from both heads together, and changes neither.
         joint_logits = fast_logits.detach() + self.lambda_ * token_logits.detach()
         return Activity(
             hippocampus_logits=fast_logits,
@@ -137,27 +161,19 @@ class DualNet(nn.Module):
             cross_entropy=patch_loss,
             consistency=consistency,
             class_token_loss=token_loss,
-            loss=patch_loss + consistency + self.lambda_.detach() * token_loss,
+            loss=loss,
             lambda_loss=cross_entropy(joint_logits, targets),
         )
 
     def consolidate(self) -> None:
-        """Eq. 6: move every Neocortex weight a little way towards the Hippocampus."""
+        """Line 17, Eq. 6: move every Neocortex weight a little way towards the Hippocampus."""
         if self.neocortex:
             update_moving_average(self.neocortex, self.hippocampus, self.config.decay)
 
 
-def _look(backbone: Backbone, support: Tensor, query: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+def match_patches(backbone: Backbone, support: Tensor, query: Tensor) -> tuple[Tensor, ...]:
     """One network's patch logits (Q, N), and its class tokens: support (N, K, D), query (Q, D)."""
-    grid, support = support.shape[:2], support.flatten(0, 1)
-    if support.shape[1:] == query.shape[1:]:  # one pass is quicker than two
-        images = torch.cat([support, query])
-        parts = images.split(len(images) if backbone.training else backbone.batch_size)
-        rows = torch.cat([backbone(part, resize=False).rows for part in parts])
-        examples, queries = map(Tokens, rows.split([len(support), len(query)]))
-    else:
-        examples, queries = backbone(support, resize=False), backbone(query, resize=False)
-    logits = patch_logits(
-        examples.patches.unflatten(0, grid), queries.patches, backbone.temperature
-    )
-    return logits, examples.cls_token.unflatten(0, grid), queries.cls_token
+    examples, queries = backbone.embed_both(support.flatten(0, 1), query)
+    rows = examples.rows.unflatten(0, support.shape[:2])  # (N, K, 1 + M, D)
+    logits = patch_logits(rows[:, :, 1:], queries.patches, backbone.temperature)
+    return logits, rows[:, :, 0], queries.cls_token

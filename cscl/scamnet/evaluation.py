@@ -7,6 +7,7 @@ says how many shots it is worth, and gives the score on the same episodes withou
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal, get_args
 
 import numpy as np
@@ -64,9 +65,7 @@ def evaluate(
     drawn = Episodes(catalogue, task, episodes, seed, separate_pools=memory == "carry")
     backbone, temperature = model.backbone, model.backbone.temperature
     images = decode(catalogue.for_model(backbone.is_grey, clean), backbone.config.stored_size)
-    carried = (
-        _CarriedMemory(catalogue, backbone.width, backbone.device) if memory == "carry" else None
-    )
+    carried = _CarriedMemory(catalogue, model) if memory == "carry" else None
 
     scores: dict[str, list[float]] = defaultdict(list)
     shots = []
@@ -91,10 +90,11 @@ def evaluate(
 class _CarriedMemory:
     """A long-term memory that starts empty, and a ledger of how much of each image it holds."""
 
-    def __init__(self, catalogue: Catalogue, width: int, device: torch.device) -> None:
-        self.memory = LongTermMemory(len(catalogue.classes), width).to(device)
+    def __init__(self, catalogue: Catalogue, model: Model) -> None:
+        table = partial(LongTermMemory, len(catalogue.classes), rule=model.memory_rule)
+        self.memory = table(model.backbone.width).to(model.backbone.device)
         # Eq. 7 is linear, so the same rule applied to one-hot codes tracks each image's weight.
-        self.ledger = LongTermMemory(len(catalogue.classes), max(catalogue.counts))
+        self.ledger = table(max(catalogue.counts))
         self.first = torch.stack([members[0] for members in catalogue.members])
 
     def regulate(self, episode: Episode, prototypes: Tensor) -> Tensor:

@@ -12,13 +12,14 @@ from cscl.confidence import confidence_logits
 from cscl.data.characters import read_characters
 from cscl.data.labels import Label
 from cscl.data.pictures import ImagesLike, read_pictures
+from cscl.data.tensors import as_tensor
 from cscl.errors import CsclError
 from cscl.progress import progress
 from cscl.scamnet.attribution import Matches, match
 from cscl.scamnet.backbone import Backbone, Tokens
 from cscl.scamnet.matching import patch_evidence
 from cscl.scamnet.model import Model
-from cscl.scamnet.plumbing.token_cache import TOKEN_BUDGET, batches, fill, token_bytes
+from cscl.scamnet.plumbing.token_cache import TOKEN_BUDGET, embed_pixels, token_bytes
 from cscl.scamnet.prototypes import class_logits
 
 MOST_EVIDENCE = 2**24  # numbers held at once while queries are scored
@@ -27,6 +28,8 @@ SHOWN = 5  # classes in an explanation
 
 def read_for(backbone: Backbone, images: ImagesLike, clean: bool = True) -> Tensor:
     """A one-channel model is for characters: it gets dark ink on white, and refuses photographs."""
+    if backbone.feature_shape:
+        return as_tensor(images)
     side = backbone.config.stored_size
     return read_characters(images, side, clean) if backbone.is_grey else read_pictures(images, side)
 
@@ -58,8 +61,7 @@ class Examples:
         self.model, self.pixels, self.classes = model, pixels, sorted(set(labels))
         place = {label: index for index, label in enumerate(self.classes)}
         self.labels = torch.tensor([place[x] for x in labels], device=model.backbone.device)
-        chunks = [pixels[chunk] for chunk in batches(model.backbone, torch.arange(len(pixels)))]
-        self.rows = fill(model.backbone, progress(chunks, "Examples"), len(pixels))
+        self.rows = embed_pixels(model.backbone, pixels)
         members = one_hot(self.labels).float()
         self.shares = members / members.sum(0)  # (examples, classes)
         self.means = normalize(self.shares.T @ normalize(self.rows[:, 0]))
@@ -101,6 +103,8 @@ class Examples:
     @torch.no_grad()
     def explain(self, image: Tensor) -> Explanation:
         """Which patches of one image (C, S, S) match the likeliest classes."""
+        if self.model.backbone.feature_shape:
+            raise CsclError("Features have no picture on which to show the matches.")
         backbone, probabilities = self.model.backbone, self.answer(image[None]).probabilities[0]
         chances, best = probabilities.topk(min(SHOWN, len(self.classes)))
         likeness = class_logits(self.rows[:, 0], backbone(image[None]).cls_token, 1)[0]

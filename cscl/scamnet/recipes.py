@@ -5,14 +5,14 @@ from typing import Literal, get_args
 
 from cscl.data import Task
 from cscl.errors import require_choice, require_positive
-from cscl.scamnet.dualnet import DualNetConfig
+from cscl.scamnet.dualnet import DualNet, DualNetConfig
 
 Optimiser = Literal["adamw", "sgd"]
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """The defaults are the paper's, and FewTURE's where the paper is silent."""
+    """The defaults are the paper's, and FewTURE's where the paper is silent, but for `crop`."""
 
     task: Task = Task()
     dualnet: DualNetConfig = DualNetConfig()
@@ -30,6 +30,8 @@ class Recipe:
     clutter: float = 0.0  # the share of episodes whose queries lie among other characters
     refit_lambda: bool = False  # choose the stored lambda on validation classes
     seed: int = 0
+    crop: float | None = None  # the central share of each side that is seen. None: the backbone's.
+    net: type[DualNet] = DualNet  # or your own subclass
 
     def __post_init__(self) -> None:
         require_choice("optimiser", self.optimiser, get_args(Optimiser))
@@ -46,7 +48,7 @@ class Recipe:
 
 
 PRESETS = {
-    "paper": Recipe(),
+    "paper": Recipe(crop=224 / 256),
     # From random weights, on a CPU.
     "scratch": Recipe(
         task=Task(ways=24, shots=1, queries=1),

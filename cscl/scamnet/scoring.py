@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from cscl.data import Episode
-from cscl.devices import send
+from cscl.data.episodes import Episode
 from cscl.scamnet.backbone import Tokens
 from cscl.scamnet.matching import patch_evidence
 from cscl.scamnet.prototypes import Distance, class_logits
@@ -18,7 +17,7 @@ LAMBDAS = (0.05, 0.1, 0.2, 0.5, 1.0, 2.0, 5.0, 10.0, 20.0, 50.0)
 
 @dataclass(frozen=True)
 class Logits:
-    """One episode's logits, each (Q, N), and the right answers (Q,)."""
+    """One episode's logits, each (Q, N), and the right answers (Q,), which stay on the CPU."""
 
     targets: Tensor
     patch: Tensor
@@ -26,15 +25,16 @@ class Logits:
     baselines: dict[str, Tensor]
 
     def joint(self, lambda_: float) -> Tensor:
+        """The test-time rule, which is ours: the paper gives none."""
         return self.patch + lambda_ * self.class_token
 
     def accuracy(self, logits: Tensor) -> float:
-        """In percent."""
+        """The percentage of queries that `logits` get right."""
         return self.accuracies([logits])[0]
 
     def accuracies(self, heads: Sequence[Tensor]) -> list[float]:
-        """Of several sets of logits, with one wait for the device."""
-        right = (torch.stack(list(heads)).argmax(2) == self.targets).sum(1)
+        """The accuracy of each of several sets of logits, with one wait for the device."""
+        right = (torch.stack(list(heads)).argmax(2).cpu() == self.targets).sum(1)
         return [100 * count / len(self.targets) for count in right.tolist()]
 
 
@@ -55,12 +55,8 @@ def score_episode(
         weights = token_weights(support, temperature)
         others["prototypes"] = class_logits(prototypes, query_tokens, temperature, "euclidean")
         others["fewture"] = reweighted_logits(evidence, weights, temperature)
-    return Logits(
-        send(episode.targets, evidence.device),
-        evidence.logsumexp((2, 3)),
-        class_logits(prototypes, query_tokens, temperature, distance),
-        others,
-    )
+    token_logits = class_logits(prototypes, query_tokens, temperature, distance)
+    return Logits(episode.targets, evidence.logsumexp((2, 3)), token_logits, others)
 
 
 def fit_lambda(validation: Sequence[Logits]) -> float:

@@ -8,16 +8,16 @@ import torch
 from torch import Tensor
 
 from cscl import distributed
-from cscl.data import Episode, Episodes, ImageSet
+from cscl.data import Catalogue, Episode, Episodes, ImageSet, decode
 from cscl.data.augment import jitter, turn
 from cscl.data.scenes import CORNERS, compose, random_corners
 from cscl.devices import send, training_dtype
 from cscl.errors import CsclError
 from cscl.resumable import Resumable
 from cscl.scamnet.backbone import Backbone, compile_backbones
-from cscl.scamnet.dualnet import Activity, DualNet
+from cscl.scamnet.dualnet import Activity, DualNet, Labels
+from cscl.scamnet.learning import make_optimiser, update_weights
 from cscl.scamnet.recipes import Recipe
-from cscl.schedule import warm_cosine
 
 
 class Trainer(Resumable):
@@ -30,19 +30,35 @@ class Trainer(Resumable):
     net: DualNet
 
     def __init__(
-        self, backbone: Backbone, images: ImageSet, recipe: Recipe, compiled: bool = False
+        self,
+        backbone: Backbone,
+        images: ImageSet | Catalogue,
+        recipe: Recipe,
+        compiled: bool = False,
     ) -> None:
+        backbone = backbone.cropped(recipe.crop)
+        if isinstance(images, Catalogue):
+            images = decode(images.for_model(backbone.is_grey), backbone.config.stored_size)
         self.images, self.recipe = images, recipe
         self.episodes = Episodes(images.catalogue, recipe.task, recipe.steps, recipe.seed)
-        classes = len(images.catalogue.classes) * (4 if recipe.turns else 1)
         if recipe.task.ways * recipe.task.queries < distributed.ranks():
             raise CsclError("An episode needs at least one query for each process.")
-        net = DualNet(backbone, classes, recipe.dualnet).to(backbone.device)
+        if backbone.feature_shape and (recipe.jitter or recipe.turns or recipe.clutter):
+            raise CsclError("Features cannot be distorted. Set jitter, turns and clutter to 0.")
+        if not list(backbone.parameters()):
+            raise CsclError("This backbone has no weights to train. Give it a layer.")
+        classes = len(images.catalogue.classes) * (4 if recipe.turns else 1)
+        net = recipe.net(backbone, classes, recipe.dualnet).to(backbone.device)
         dtype = training_dtype(backbone.device, backbone.precision)
         net.hippocampus.precision = net.kept_backbone.precision = dtype
         if compiled:
             compile_backbones(net)
-        super().__init__(net, _optimiser(net, recipe), dtype)
+        super().__init__(net, make_optimiser(net, recipe), dtype)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name == "net" and hasattr(self, "net"):
+            raise CsclError("The optimiser holds the old net. Give the class: Recipe(net=MyNet).")
+        super().__setattr__(name, value)
 
     def run(self, steps: int) -> Iterator[Activity]:
         """Take the next `steps` steps, yielding after each."""
@@ -52,19 +68,23 @@ class Trainer(Resumable):
             yield self._step(*self._augment(send(pixels, self.device), *plan))
 
     def _step(self, support: Tensor, query: Tensor, episode: Episode) -> Activity:
-        for group in self.optimiser.param_groups:
-            group["lr"] = learning_rate(self.recipe, self.steps_done)
-        activity: Activity = self.parallel(support, query, episode)
-        self.optimiser.zero_grad()
+        """Under `torchrun`, every process sees the support set, and answers some of the queries."""
+        mine = distributed.share(len(query))
+        labels = Labels(*(send(x, self.device) for x in (episode.classes, episode.targets[mine])))
+        activity: Activity = self.parallel(support, query[mine], labels)  # lines 5 to 15
+        if distributed.ranks() > 1:  # they may round differently, and must keep the same memory
+            tokens = self.net.memory.tokens
+            tokens[labels.classes] = distributed.mean(tokens[labels.classes])
+
         # Gradients are averaged over processes, whose shares of the queries may differ by one.
-        weight = len(activity.class_logits) * distributed.ranks() / len(query)
+        weight = len(labels.targets) * distributed.ranks() / len(query)
+        self.optimiser.zero_grad()
         self.scaler.scale(weight * (activity.loss + activity.lambda_loss)).backward()
-        if self.recipe.clip:
-            self.scaler.unscale_(self.optimiser)
-            torch.nn.utils.clip_grad_norm_(self.net.hippocampus.parameters(), self.recipe.clip)
-        self.scaler.step(self.optimiser)  # Eq. 5
+        self.scaler.unscale_(self.optimiser)
+
+        # Lines 16 and 17: Eq. 5 for the Hippocampus, and Eq. 6 for the Neocortex.
+        update_weights(self.net, self.optimiser, self.recipe, self.steps_done, self.scaler.step)
         self.scaler.update()
-        self.net.consolidate()  # Eq. 6
         self.steps_done += 1
         return activity
 
@@ -99,23 +119,3 @@ class Trainer(Resumable):
             characters = torch.cat([query[:, None], distractors], 1)
             query = compose(characters, corners, self.net.hippocampus.patch_size)
         return support, query, episode
-
-
-def learning_rate(recipe: Recipe, step: int) -> float:
-    """The rate climbs again if the run outlasts `cosine_span`, as it does in FewTURE."""
-    span = recipe.cosine_span and recipe.cosine_span * recipe.steps
-    return recipe.learning_rate * warm_cosine(step, recipe.warmup * recipe.steps, span)
-
-
-def _optimiser(net: DualNet, recipe: Recipe) -> torch.optim.Optimizer:
-    groups = [
-        {"params": list(net.hippocampus.parameters()), "weight_decay": recipe.weight_decay},
-        {"params": [net.log_lambda], "weight_decay": 0.0},
-    ]
-    if recipe.optimiser == "sgd":
-        sgd = torch.optim.SGD(groups, recipe.learning_rate, 0.9, nesterov=True, fused=True)
-        # Left to itself, it would keep uninitialised momentum if float16 skipped the first step.
-        for weight in (*net.hippocampus.parameters(), net.log_lambda):
-            sgd.state[weight]["momentum_buffer"] = torch.zeros_like(weight)
-        return sgd
-    return torch.optim.AdamW(groups, recipe.learning_rate, betas=(0.9, 0.95), fused=True)

@@ -170,7 +170,7 @@ def test_predict_on_peoples_files(cscl, files, tmp_path, write):
 
 
 def test_every_broken_file_is_named_before_any_work(cscl, files, tmp_path, monkeypatch):
-    monkeypatch.setattr(examples, "fill", None)
+    monkeypatch.setattr(examples, "embed_pixels", None)
     folder = write_files(tmp_path / "examples", files | {"a b/cut.png": files["café/7.png"][:200]})
     (tmp_path / "text.jpg").write_text("hello")
     printed = cscl(

@@ -89,6 +89,24 @@ def test_loss_is_equation_4_in_float64(make, glyphs, episode, kind):
     assert_close(net.memory.tokens[episode.classes], memory.float())
 
 
+def test_the_activity_holds_each_networks_own_logits(make, glyphs, episode):
+    net, run = make()
+    activity = run()
+    for logits, network in (
+        (activity.hippocampus_logits, net.hippocampus),
+        (activity.neocortex_logits, net.neocortex),
+    ):
+        support, query = episode.unpack(network(glyphs[episode.indices]).patches.double())
+        assert_close(logits, dense_logits(support, query, 32**-0.5).float())
+
+
+@pytest.mark.parametrize("memory", [True, False])
+def test_a_single_net_learns_through_neither_its_prototypes_nor_its_echo(make, memory):
+    activity = make(neocortex=False, memory=memory)[1]()
+    assert torch.equal(activity.neocortex_logits, activity.hippocampus_logits)
+    assert not activity.prototypes.requires_grad and not activity.neocortex_logits.requires_grad
+
+
 def test_equation_6(make):
     net, _ = make(decay=0.9)
     slow, fast = ([p.clone() for p in n.parameters()] for n in (net.neocortex, net.hippocampus))
@@ -108,6 +126,7 @@ def test_each_part_can_be_switched_off(make):
     net, run = make(class_token=False)
     activity = run()
     assert activity.loss == activity.cross_entropy + activity.consistency and net.lambda_ == 0
+    assert activity.class_token_loss == 0
 
     net, run = make(memory=False)
     run()

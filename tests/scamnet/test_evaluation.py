@@ -12,7 +12,6 @@ from cscl.data.benchmarks import split_classes
 from cscl.errors import CsclError
 from cscl.scamnet import Model, embed, evaluate, evaluation, load_model
 from cscl.scamnet.plumbing.token_cache import embed_episodes
-from cscl.scamnet.scoring import Logits, fit_lambda
 
 IMAGE_BYTES = 4 * 5 * 32  # of the test backbone's tokens
 
@@ -121,11 +120,6 @@ def test_trained_classes_are_refused_across_benchmarks(model, glyphs):
     )
     with pytest.raises(CsclError, match="trained on 11 of the 20 classes"):
         evaluate(trained, fc100)
-
-
-def test_fit_lambda_finds_the_only_value_that_gets_both_right():
-    patch, token = torch.tensor([[0.0, 1.5], [0, 3]]), torch.tensor([[1.0, 0], [1, 0]])
-    assert fit_lambda([Logits(torch.tensor([0, 1]), patch, token, {})]) == 2
 
 
 def test_the_shipped_model_transfers_to_glyphs():

@@ -79,7 +79,6 @@ def test_the_crop_is_central():
     [
         ("nonsense", None, "not a model"),
         ("hf-hub:someone/something", None, "not a model"),
-        ("resnet18", None, "not one of timm's vision transformers"),
         ("vit_small_patch16_224.nonsense", None, "timm does not know"),
         ("vit_small_patch16_224.dino", 100, "multiple of 16, such as 112"),
         ("vit_tiny_patch16_224.augreg_in21k", 32, "CSCL_OFFLINE"),

@@ -1,10 +1,9 @@
 import pytest
 import torch
-from helpers import random
-from scipy.spatial.distance import cdist
+from helpers import random, running_mean
 from torch.testing import assert_close
 
-from cscl.scamnet import LongTermMemory, class_logits, effective_shots
+from cscl.scamnet import LongTermMemory, effective_shots
 
 
 def test_equation_7():
@@ -36,15 +35,8 @@ def test_an_ordinary_mean_is_worth_its_count():
     assert effective_shots(torch.full((8,), 1 / 8)) == 8
 
 
-@pytest.mark.parametrize(
-    ("distance", "reference"),
-    [
-        ("cosine", lambda q, p: 1 - cdist(q, p, "cosine")),
-        ("euclidean", lambda q, p: -cdist(q, p, "euclidean") / 3),
-        ("manhattan", lambda q, p: -cdist(q, p, "cityblock") / 9),
-    ],
-)
-def test_equation_8(distance, reference):
-    prototypes, query = random(4, 9), random(30, 9, seed=1)
-    wanted = torch.from_numpy(reference(query, prototypes)) / 0.1
-    assert_close(class_logits(prototypes, query, 0.1, distance), wanted)
+def test_a_rule_of_your_own_is_given_the_visits():
+    memory, tokens = LongTermMemory(2, 3, rule=running_mean), random(5, 2, 3).float()
+    for visit in tokens:
+        stored = memory.regulate(torch.arange(2), visit)
+    assert_close(stored, tokens.mean(0))

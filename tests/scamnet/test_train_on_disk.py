@@ -4,12 +4,13 @@ import pytest
 import torch
 from helpers import MINUTE, QUICK, make_folder, same_tensors, stop_after
 
-from cscl.data import Task, imageset, load_images
+from cscl.data import Task, open_catalogue
 from cscl.errors import CsclError
-from cscl.scamnet import PRESETS, Backbone, Model, Trainer, load_model, train
+from cscl.scamnet import PRESETS, Backbone, Model, Trainer, evaluate, load_model, train
+from cscl.scamnet.learning import learning_rate
 from cscl.scamnet.plumbing import train_on_disk
 from cscl.scamnet.plumbing.checkpoints import BEST, LAST, read_checkpoint
-from cscl.scamnet.trainer import learning_rate
+from cscl.scamnet.scoring import LAMBDAS
 
 
 @pytest.fixture
@@ -112,29 +113,33 @@ def test_fine_tuning_remembers_every_class_ever_trained_on(start, folder, tmp_pa
     assert second.outside_pretraining
 
 
-def test_streamed_images_train_to_the_same_weights(backbone, folder, monkeypatch):
-    states = []
-    for limit in (2**30, 0):
-        monkeypatch.setattr(imageset, "MOST_CACHED_BYTES", limit)
-        trainer = Trainer(backbone, load_images(folder, "all", 16), QUICK)
-        assert (trainer.images.pixels is None) == (limit == 0)
-        list(trainer.run(4))
-        states.append(trainer.state())
-    assert same_tensors(*states)
-
-
-def test_a_class_keeps_one_turn_throughout_an_episode(backbone, glyphs):
-    same = replace(glyphs, pixels=glyphs.pixels[:1].expand_as(glyphs.pixels))
-    trainer = Trainer(backbone, same, replace(QUICK, task=Task(8, 2, 3), jitter=0, clutter=0))
-    episode, others, generator = trainer._plan(0)
-    support, query, turned = trainer._augment(same[episode.indices], episode, others, generator)
-    assert (
-        torch.equal(turned.classes // 4, episode.classes)
-        and len(set((turned.classes % 4).tolist())) > 1
+def test_lambda_is_refitted_on_validation_classes(start, tmp_path):
+    recipe = replace(QUICK, epochs=1, validation_episodes=10, refit_lambda=True)
+    model = train(start, "glyphs", recipe, tmp_path)
+    held_out = open_catalogue("glyphs", "val")
+    scores = {
+        x: evaluate(replace(model, lambda_=x), held_out, episodes=10)["joint"].mean for x in LAMBDAS
+    }
+    assert model.lambda_ == max(scores, key=scores.get) != 0.2
+    assert max(x["accuracy"] for x in model.record["history"]) == pytest.approx(
+        max(scores.values())
     )
-    for n, key in enumerate(turned.classes.tolist()):
-        wanted = same[0].rot90(key % 4, (1, 2)) / 255
-        assert (support[n] == wanted).all() and (query[episode.targets == n] == wanted).all()
+
+
+def test_the_paper_preset_crops_in_python_too(start, folder, glyphs, tmp_path):
+    recipe = replace(PRESETS["paper"], task=QUICK.task, epochs=1, episodes=1, validation_episodes=1)
+    assert train(start, folder, recipe, tmp_path).backbone.config.crop == 224 / 256
+    assert Trainer(start.backbone, glyphs, recipe).net.neocortex.config.crop == 224 / 256
+    assert start.backbone.config.crop == 1
+
+
+def test_a_run_has_the_settings_that_released_versions_stored(start, folder, tmp_path):
+    """One more, and no older run would resume."""
+    settings = train(start, folder, replace(QUICK, epochs=1), tmp_path).record["settings"]
+    released = "dataset classes starting_weights backbone task dualnet epochs episodes "
+    released += "validation_episodes optimiser learning_rate weight_decay warmup cosine_span clip "
+    assert list(settings) == (released + "jitter turns clutter refit_lambda seed").split()
+    assert (len(settings["dualnet"]), len(settings["backbone"])) == (8, 6)
 
 
 def test_the_paper_preset():

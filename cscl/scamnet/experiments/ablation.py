@@ -4,14 +4,15 @@ With one seed, every variant trains on the same episodes. All are tested on the 
 """
 
 import logging
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from cscl.data import Task, open_catalogue
+from cscl.data import Splits, Task, open_catalogue
 from cscl.errors import CsclError
 from cscl.estimates import Estimate
 from cscl.resumable import claimed
@@ -62,49 +63,53 @@ log = logging.getLogger(__name__)
 class Study:
     """Runs are kept in `out`, so a study that is stopped goes on where it left off."""
 
-    dataset: str | Path
+    dataset: Splits
     out: Path
     steps: int = 600
     seeds: range = range(3)
     episodes: int = 600  # at test
+    preset: Recipe = PRESETS["scratch"]
 
     def recipe(self, **changes: Any) -> Recipe:
-        scratch = PRESETS["scratch"]
-        task = scratch.task.shrunk_to(open_catalogue(self.dataset, "train"))
-        short = replace(
-            scratch,
-            task=task,
-            epochs=1,
-            episodes=self.steps,
-            validation_episodes=VALIDATION_EPISODES,
-        )
-        return replace(short, **changes)
+        task = self.preset.task.shrunk_to(open_catalogue(self.dataset, "train"))
+        short = replace(self.preset, task=task, epochs=1, episodes=self.steps)
+        return replace(short, validation_episodes=VALIDATION_EPISODES, **changes)
 
-    def score(
-        self, name: str, start: Model, recipe: Recipe, carry: bool = False
-    ) -> dict[str, list[float]]:
-        """Train one variant, and give its test accuracy at each of SHOTS."""
-        log.info("%s, seed %d", name, recipe.seed)
-        model = train(start, self.dataset, recipe, self.out / f"{name}-{recipe.seed}")
-        model.backbone.to(start.backbone.device)
-        test = open_catalogue(self.dataset, "test")
+    def scores(
+        self, name: str, start: Model | Callable[[int], Model], carry: bool = False, **changes: Any
+    ) -> Scores:
+        """Train a variant for each seed, which may choose `start`. Test it at each of SHOTS."""
+        test, scores = open_catalogue(self.dataset, "test"), defaultdict(list)
         tasks = [Task(shots=shots).shrunk_to(test) for shots in SHOTS]
-        scores = {name: [evaluate(model, test, t, self.episodes)["joint"].mean for t in tasks]}
-        if carry:
-            carried = [evaluate(model, test, t, self.episodes, memory="carry") for t in tasks]
-            scores[f"{name}_carried"] = [one["joint"].mean for one in carried]
-            scores[f"{name}_not_carried"] = [one["joint_without_carry"].mean for one in carried]
+        for seed in self.seeds:
+            log.info("%s, seed %d", name, seed)
+            first = start(seed) if callable(start) else start
+            recipe = self.recipe(seed=seed, **changes)
+            model = train(first, self.dataset, recipe, self.out / f"{name}-{seed}")
+            model.backbone.to(first.backbone.device)
+            scores[name].append(
+                [evaluate(model, test, t, self.episodes)["joint"].mean for t in tasks]
+            )
+            if carry:
+                runs = [evaluate(model, test, t, self.episodes, memory="carry") for t in tasks]
+                scores[f"{name}_carried"].append([x["joint"].mean for x in runs])
+                scores[f"{name}_not_carried"].append([x["joint_without_carry"].mean for x in runs])
         return scores
+
+
+def compare(study: Study, start: Model, **changes: Any) -> dict[str, Any]:
+    """The effect of your `changes` to the recipe, such as a `dualnet` with a part of your own."""
+    with claimed(study.out):
+        scores = study.scores("stock", start) | study.scores("yours", start, **changes)
+    return _summary(scores, {"yours": ("yours", "stock")})
 
 
 def parts(study: Study, start: Model) -> dict[str, Any]:
     """Tables 3, 5 and 6 and Figure 3."""
     scores: Scores = {}
     with claimed(study.out):
-        for seed in study.seeds:
-            for name, config in PARTS.items():
-                recipe = study.recipe(dualnet=config, seed=seed)
-                _add(scores, study.score(name, start, recipe, carry=name == "full"))
+        for name, config in PARTS.items():
+            scores |= study.scores(name, start, carry=name == "full", dualnet=config)
     return _summary(scores, PART_EFFECTS)
 
 
@@ -123,23 +128,17 @@ def starts(study: Study, pretrained: Mapping[str, Model]) -> dict[str, Any]:
     extra = {name: round(model.record["cost"] / step) for name, model in pretrained.items()}
     longer = study.steps + max(extra.values())
 
+    def random(seed: int) -> Model:
+        return Model("random weights", Backbone(backbone.config, seed).to(backbone.device))
+
     scores: Scores = {}
     with claimed(study.out):
-        for seed in study.seeds:
-            random = Model("random weights", Backbone(backbone.config, seed).to(backbone.device))
-            for name, start in {**pretrained, "random": random}.items():
-                _add(scores, study.score(name, start, study.recipe(seed=seed)))
-            _add(
-                scores,
-                study.score("random_longer", random, study.recipe(seed=seed, episodes=longer)),
-            )
+        for name, start in pretrained.items():
+            scores |= study.scores(name, start)
+        scores |= study.scores("random", random)
+        scores |= study.scores("random_longer", random, episodes=longer)
     effects = {f"{a}_over_{b}": (a, b) for a in pretrained for b in ("random", "random_longer")}
     return _summary(scores, effects) | {"pretraining_in_steps": extra, "longer_steps": longer}
-
-
-def _add(scores: Scores, more: dict[str, list[float]]) -> None:
-    for name, values in more.items():
-        scores.setdefault(name, []).append(values)
 
 
 def _summary(scores: Scores, effects: Mapping[str, tuple[str, str]]) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from cscl.data import Episodes, ImageSet, Task
 from cscl.estimates import Estimate
 from cscl.progress import progress
 from cscl.scamnet.backbone import Backbone, BackboneConfig, TinyShape
-from cscl.scamnet.dualnet import DualNetConfig
+from cscl.scamnet.dualnet import DualNet, DualNetConfig
 from cscl.scamnet.plumbing.train_on_disk import validate
 from cscl.scamnet.recipes import Recipe
 from cscl.scamnet.trainer import Trainer
@@ -73,6 +73,7 @@ def live_trainer(
     dualnet: DualNetConfig,
     steps: int = STEPS,
     seed: int = 0,
+    net: type[DualNet] = DualNet,
 ) -> Trainer:
     """A very small dual-net from random weights, at a constant learning rate."""
     recipe = Recipe(
@@ -85,6 +86,7 @@ def live_trainer(
         cosine_span=None,
         clip=1.0,
         seed=seed,
+        net=net,
     )
     return Trainer(Backbone(LIVE, seed), images, recipe)
 

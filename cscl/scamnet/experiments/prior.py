@@ -90,7 +90,9 @@ class _Embedded:
         for episode, tokens in progress(embed_episodes(backbone, images, episodes), split, count):
             logits = score_episode(episode, tokens, backbone.temperature)
             support, query = episode.unpack(tokens.cls_token)
-            rows.append((logits.targets, logits.patch, support.mean(1), query.clone()))
+            rows.append(
+                (logits.targets.to(query.device), logits.patch, support.mean(1), query.clone())
+            )
         self.targets, self.patch, self.prototypes, self.query = map(
             torch.stack, zip(*rows, strict=True)
         )

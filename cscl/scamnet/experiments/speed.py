@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -12,17 +11,14 @@ from cscl.data import load_images
 from cscl.progress import progress
 from cscl.scamnet.backbone import Backbone
 from cscl.scamnet.dualnet import DualNetConfig
-from cscl.scamnet.recipes import PRESETS
+from cscl.scamnet.recipes import Recipe
 from cscl.scamnet.trainer import Trainer
 
 
 def step_seconds(backbone: Backbone, steps: int, seed: int = 0) -> np.ndarray:
     """(single net or dual-net, steps), on the paper's episodes: 5-way, 1-shot, 75 queries."""
     images = load_images("glyphs", "train", backbone.config.stored_size, classes=20)
-    recipes = (
-        replace(PRESETS["paper"], dualnet=DualNetConfig(neocortex), seed=seed)
-        for neocortex in (False, True)
-    )
+    recipes = (Recipe(dualnet=DualNetConfig(neocortex), seed=seed) for neocortex in (False, True))
     runs = [Trainer(backbone, images, recipe).run(1 + steps) for recipe in recipes]
     return take_turns([partial(next, run) for run in runs], steps, backbone.device)
 

@@ -14,22 +14,24 @@ from cscl.scamnet.plumbing.foreign_checkpoints import SUFFIXES, read_foreign
 
 SHIPPED = ("omniglot", "omniglot-ibot", "omniglot-pixels")
 PHOTOS_SIZE = 168
-PAPER_ARCHITECTURE, PAPER_CROP = "vit_small_patch16_224", 224 / 256
+PAPER_ARCHITECTURE = "vit_small_patch16_224"
 
 
 def load_model(
-    name: str | Path,
+    name: str | Path | Model,
     image_size: int | None = None,
     *,
     random_weights: bool = False,
     seed: int = 0,
     channels: int = 1,
+    **parts: Any,
 ) -> Model:
     """A model on the CPU, at its own input size unless `image_size` gives another.
 
     `name` is one of `SHIPPED`, "photos" or a timm name (from the hub), the path of a checkpoint
     (cscl's, iBOT's, DINO's or FewTURE's) or of a run's folder, or "tiny" (random weights, for
-    images with `channels`). `random_weights` takes only the architecture.
+    images with `channels`). `random_weights` takes only the architecture. `parts` are your own
+    `backbone`, `distance` or `memory_rule`: a file that was made with one is refused without it.
     """
     if name == "tiny":
         colour = {"mean": (0.5,) * 3, "std": (0.25,) * 3} if channels == 3 else {}
@@ -38,7 +40,7 @@ def load_model(
     elif on_hub(name):
         config = _timm_config(str(name))
     else:
-        model = _load_checkpoint(name)
+        model = replace(name, **parts) if isinstance(name, Model) else _load_checkpoint(name, parts)
         config = model.backbone.config
         if not random_weights:
             if image_size is None:
@@ -49,9 +51,9 @@ def load_model(
         config = replace(config, image_size=image_size)
     backbone = Backbone(config, seed)  # a wrong size is refused here, before any download
     if random_weights:
-        return Model(f"{name} (random weights)", backbone)
+        return Model(f"{name} (random weights)", backbone, **parts)
     backbone = Backbone(config, weights=fetch_model(str(name)))
-    return Model(str(name), backbone, outside_pretraining=True)
+    return Model(str(name), backbone, outside_pretraining=True, **parts)
 
 
 def fetch_model(name: str) -> Path:
@@ -63,7 +65,7 @@ def model_on_disk(name: str) -> Path | None:
     return find_weights(_repository(name))
 
 
-def on_hub(name: str | Path) -> bool:
+def on_hub(name: object) -> bool:
     if not isinstance(name, str) or Path(name).name != name or Path(name).is_file():
         return name == "photos"
     import timm
@@ -87,11 +89,11 @@ def checkpoint_path(name: str | Path) -> Path:
     return path
 
 
-def _load_checkpoint(name: str | Path) -> Model:
+def _load_checkpoint(name: str | Path, parts: dict[str, Any]) -> Model:
     path = checkpoint_path(name)
     if path.suffix.lower() in SUFFIXES:  # what it was trained on cannot be checked
-        return Model(str(name), read_foreign(path), outside_pretraining=True)
-    return replace(read_checkpoint(path)[0], name=str(name))
+        return Model(str(name), read_foreign(path), outside_pretraining=True, **parts)
+    return replace(read_checkpoint(path, **parts)[0], name=str(name))
 
 
 def _published(name: str) -> Any:

@@ -6,7 +6,7 @@ import logging
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import torch
 from torch import Tensor, nn
@@ -17,11 +17,13 @@ from cscl.errors import CsclError
 from cscl.progress import progress
 from cscl.provenance import provenance
 from cscl.resumable import Resumable, require_resumable, require_same_settings, resuming
+from cscl.scamnet.backbone import Backbone
 from cscl.scamnet.model import Model
 from cscl.scamnet.plumbing.checkpoints import (
     BEST,
     LAST,
     PRETRAINED,
+    part_name,
     read_checkpoint,
     write_checkpoint,
 )
@@ -49,6 +51,7 @@ class RunFolder:
         """`product` names the file that holds the run's result."""
         start.require_unseen(held_out)
         self.out, self.product, self.classes = out, product, catalogue.classes
+        self.parts = start.own_parts
         weights = (w.cpu().numpy().tobytes() for w in start.backbone.state_dict().values())
         settings = {
             "dataset": catalogue.dataset + catalogue.reading,
@@ -59,15 +62,18 @@ class RunFolder:
             "backbone": asdict(start.backbone.config),
             **recipe,
         }
+        settings = json.loads(json.dumps(settings, default=part_name))
         self.history: list[dict[str, Any]] = []  # one entry an epoch, from epoch 0
         self.state: dict[str, Tensor] = {}
         if (out / LAST).exists():
             with resuming():
-                last, self.state = read_checkpoint(out / LAST)
+                last, self.state = read_checkpoint(out / LAST, **self.parts)
                 require_resumable(out / LAST, "steps_done" in self.state)
-            if last.record["settings"].keys() != settings.keys():
+            # Only a run with a subclass of DualNet names its net.
+            old, new = ({"net": "the stock one"} | x for x in (last.record["settings"], settings))
+            if old.keys() != new.keys():
                 raise CsclError(f"{out} holds another command's run. Use another --out.")
-            require_same_settings(last.record["settings"], json.loads(json.dumps(settings)), out)
+            require_same_settings(old, new, out)
             self.history = last.record["history"]
             if len(self.history) > (0 if product == BEST else recipe["epochs"]):
                 self._require_product(last)
@@ -84,7 +90,7 @@ class RunFolder:
         """The result that has been written must be this run's, for it may never be replaced."""
         path = self.out / self.product
         with resuming():
-            model, state = read_checkpoint(path)
+            model, state = read_checkpoint(path, **self.parts)
             if "steps_done" in state or model.record.get("settings") != last.record["settings"]:
                 raise CsclError(
                     f"{path} is not this run's result, as if another file had been copied over "
@@ -92,9 +98,10 @@ class RunFolder:
                 )
 
     def begin(self, trainer: Resumable, model: Model, **record: Any) -> Model:
-        """Put the trainer where the run left off, and give `model` this run's record."""
+        """Put the trainer where the run left off, and give `model` its backbone and its record."""
         classes = tuple(sorted({*model.trained_classes, *self.classes}))
-        model = replace(model, trained_classes=classes, record=self.record | record)
+        backbone, record = cast(Backbone, trainer.net.kept_backbone), self.record | record
+        model = replace(model, backbone=backbone, trained_classes=classes, record=record)
         if self.state:
             trainer.restore(self.state)
             self.state = {}
@@ -108,7 +115,7 @@ class RunFolder:
         """The mean loss and the last step. Stops before a non-finite number can be written."""
         epoch, losses = len(self.history), []
         for step in progress(steps, f"Epoch {epoch}", count):
-            losses.append(distributed.total(loss(step)) / distributed.ranks())
+            losses.append(distributed.mean(loss(step)))
             if len(losses) % CHECK_EVERY == 0 and not losses[-1].isfinite():
                 break
         if not torch.stack([x.isfinite().all() for x in (*losses, *net.parameters())]).all():
@@ -125,7 +132,7 @@ class RunFolder:
 
     def result(self) -> Model:
         distributed.wait_for_all()
-        model = read_checkpoint(self.out / self.product)[0]
+        model = read_checkpoint(self.out / self.product, **self.parts)[0]
         return replace(model, record=model.record | {"history": self.history})
 
 

@@ -28,6 +28,11 @@ def embed(backbone: Backbone, images: ImageSet, indices: Tensor | None = None) -
     return Tokens(fill(backbone, pixels, len(indices)))
 
 
+def embed_pixels(backbone: Backbone, pixels: Tensor) -> Tensor:
+    """The tokens (B, 1 + M, D) of images that are already in memory, with no gradient."""
+    return fill(backbone, progress(pixels.split(backbone.batch_size), "Embedding"), len(pixels))
+
+
 def embed_episodes(
     backbone: Backbone, images: ImageSet, episodes: Sequence[Episode], budget: int = TOKEN_BUDGET
 ) -> Iterator[tuple[Episode, Tokens]]:
@@ -97,7 +102,7 @@ def _disk_budget(device: torch.device) -> int:
 
 
 def token_bytes(backbone: Backbone) -> int:
-    """Of one embedded image."""
+    """The bytes that one image's tokens take."""
     return 4 * backbone.tokens_per_image * backbone.width
 
 

@@ -9,17 +9,19 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from cscl.data import Episode, Episodes, ImageSet, Task, decode, open_catalogue
+from cscl.data import Catalogue, Episode, Episodes, ImageSet, Splits, Task, decode, open_catalogue
+from cscl.errors import CsclError
 from cscl.estimates import Estimate
 from cscl.progress import progress
 from cscl.resumable import claimed
 from cscl.scamnet.backbone import Backbone
+from cscl.scamnet.dualnet import DualNet
 from cscl.scamnet.model import Model
 from cscl.scamnet.plumbing.checkpoints import BEST, LAST
 from cscl.scamnet.plumbing.run_folder import RunFolder
 from cscl.scamnet.plumbing.token_cache import embed_episodes
 from cscl.scamnet.prototypes import Distance
-from cscl.scamnet.recipes import Recipe
+from cscl.scamnet.recipes import PRESETS, Recipe
 from cscl.scamnet.scoring import Logits, fit_lambda, score_episode
 from cscl.scamnet.trainer import Trainer
 from cscl.storage import add_prefix
@@ -29,7 +31,7 @@ log = logging.getLogger(__name__)
 
 def train(
     start: Model,
-    dataset: str | Path,
+    dataset: Splits,
     recipe: Recipe,
     out: Path,
     command: str = "",
@@ -41,22 +43,26 @@ def train(
     Epoch 0 is `start` itself, so training that only does harm leaves it as the best. The result's
     `record["history"]` covers the whole run. `command` is stored in the checkpoints.
     """
-    catalogue, held_out = (
-        open_catalogue(dataset, split).for_model(start.backbone.is_grey, clean)
-        for split in ("train", "val")
-    )
+    rule, distance = recipe.dualnet.memory_rule, recipe.dualnet.distance
+    if callable(start.distance) and start.distance != distance:
+        raise CsclError("Training uses the recipe's distance. Give yours to its DualNetConfig.")
+    backbone = start.backbone.cropped(recipe.crop)
+    start = replace(start, backbone=backbone, distance=distance, memory_rule=rule)
+    settings = asdict(recipe)
+    del settings["crop"]  # it is among the backbone's
+    if recipe.net is DualNet:
+        del settings["net"]
+    catalogue, held_out = training_splits(dataset, backbone, clean)
     Episodes(catalogue, recipe.task, recipe.steps, recipe.seed)  # refuse before decoding anything
     validation_task = Task(shots=recipe.task.shots).shrunk_to(held_out)
     episodes = Episodes(held_out, validation_task, recipe.validation_episodes, recipe.seed)
     with claimed(out):
-        run = RunFolder(out, BEST, start, catalogue, held_out, asdict(recipe), command)
-
-        size = start.backbone.config.stored_size
-        trainer = Trainer(start.backbone, decode(catalogue, size), recipe, compiled)
+        run = RunFolder(out, BEST, start, catalogue, held_out, settings, command)
+        size = backbone.config.stored_size
+        trainer = Trainer(backbone, decode(catalogue, size), recipe, compiled)
         validation_images = decode(held_out, size)
-        net, distance, history = trainer.net, recipe.dualnet.distance, run.history
-        model = replace(start, backbone=net.kept_backbone, distance=distance)
-        model = run.begin(trainer, model, memory_classes=catalogue.classes)
+        net, history = trainer.net, run.history
+        model = run.begin(trainer, start, memory_classes=catalogue.classes)
 
         for epoch in range(len(history), recipe.epochs + 1):
             loss, steps = None, recipe.episodes
@@ -86,6 +92,21 @@ def train(
                 *(accuracy, validation_task, ", the best so far" * is_best),
             )
         return run.result()
+
+
+def choose_recipe(
+    preset: str | None, start: Model | None, random: bool, catalogue: Catalogue, shots: int | None
+) -> Recipe:
+    """By default, the preset that suits `start`. Its episodes shrink to fit a small data set."""
+    unlabelled = start and start.backbone.config.tiny and "memory_classes" not in start.record
+    recipe = PRESETS[preset or ("scratch" if random or unlabelled else "finetune")]
+    task = recipe.task if shots is None else replace(recipe.task, shots=shots)
+    return replace(recipe, task=task if preset == "paper" else task.shrunk_to(catalogue))
+
+
+def training_splits(dataset: Splits, backbone: Backbone, clean: bool) -> list[Catalogue]:
+    """The training classes and the validation classes, as this backbone reads them."""
+    return [open_catalogue(dataset, x).for_model(backbone.is_grey, clean) for x in ("train", "val")]
 
 
 def validate(

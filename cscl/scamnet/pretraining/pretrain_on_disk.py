@@ -10,13 +10,13 @@ import math
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from cscl.data import Episodes, Task, decode, open_catalogue
+from cscl.data import Episodes, Splits, Task, decode
 from cscl.estimates import Estimate
 from cscl.resumable import claimed
 from cscl.scamnet.model import Model
 from cscl.scamnet.plumbing.checkpoints import LAST, PRETRAINED
 from cscl.scamnet.plumbing.run_folder import RunFolder
-from cscl.scamnet.plumbing.train_on_disk import validate
+from cscl.scamnet.plumbing.train_on_disk import training_splits, validate
 from cscl.scamnet.pretraining.pretrainer import Pretrainer
 from cscl.scamnet.pretraining.recipes import Recipe
 from cscl.scamnet.pretraining.reconstruction import Reconstructor
@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 
 def pretrain(
     start: Model,
-    dataset: str | Path,
+    dataset: Splits,
     recipe: Recipe,
     out: Path,
     command: str = "",
@@ -43,10 +43,7 @@ def pretrain(
     The result is the last epoch. Few-shot accuracy on validation classes is recorded, as a sign of
     progress, and chooses nothing.
     """
-    catalogue, held_out = (
-        open_catalogue(dataset, split).for_model(start.backbone.is_grey, clean)
-        for split in ("train", "val")
-    )
+    catalogue, held_out = training_splits(dataset, start.backbone, clean)
     task = Task().shrunk_to(held_out)
     episodes = Episodes(held_out, task, recipe.validation_episodes, recipe.seed)
     with claimed(out):
@@ -55,7 +52,7 @@ def pretrain(
         validation_images = decode(held_out, start.backbone.config.stored_size)
         trainer = Pretrainer(start.backbone, images, recipe, micro_batch, compiled)
         net = trainer.net
-        model = run.begin(trainer, replace(start, backbone=net.kept_backbone), cost=trainer.cost)
+        model = run.begin(trainer, start, cost=trainer.cost)
 
         for epoch in range(len(run.history), recipe.epochs + 1):
             entry: dict[str, float | None] = {"epoch": epoch}
@@ -69,9 +66,8 @@ def pretrain(
                 if vitals.collapse and epoch > min(recipe.warmup, recipe.epochs - 1):
                     log.warning("Collapse, or nothing learnt yet: %s.", vitals.collapse)
             if epoch % math.ceil(recipe.epochs / VALIDATIONS) == 0 or epoch == recipe.epochs:
-                logits = validate(
-                    copy.deepcopy(net.kept_backbone).eval(), validation_images, episodes
-                )
+                backbone = copy.deepcopy(net.kept_backbone).eval()
+                logits = validate(backbone, validation_images, episodes, model.distance)
                 score = Estimate.of([one.accuracy(one.joint(model.lambda_)) for one in logits])
                 entry |= {"accuracy": score.mean, "ci95": score.ci95}
                 report.append(f"validation {score}% ({task})")

@@ -1,4 +1,4 @@
-"""The pretraining loop, in memory. `run.py` adds checkpoints; the lesson uses this directly."""
+"""The pretraining loop, in memory. `pretrain` adds checkpoints; the lesson uses this directly."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -43,6 +43,10 @@ class Pretrainer(Resumable):
         micro_batch: int | None = None,
         compiled: bool = False,
     ) -> None:
+        if not backbone.is_vit:
+            raise CsclError(
+                "Pretraining hides patches, so needs one of timm's plain ViTs, by name."
+            )
         self.images = images
         self.recipe = recipe = replace(recipe, batch_size=min(recipe.batch_size, len(images)))
         if recipe.batch_size < distributed.ranks():
