@@ -77,12 +77,12 @@ def prior(
     from cscl.data import Task, open_catalogue
     from cscl.scamnet.experiments.prior import regulate_by_training_classes, training_memory
 
-    memory, tested = training_memory(model), _load(model, device, bfloat16)
+    memory, loaded = training_memory(model), _load(model, device, bfloat16)
     task = Task(ways, queries=Task().shrunk_to(open_catalogue(dataset, "test")).queries)
-    outcome = regulate_by_training_classes(tested, memory, dataset, task, episodes, seed)
+    outcome = regulate_by_training_classes(loaded, memory, dataset, task, episodes, seed)
     if json:
         scores = {name: getattr(outcome, name).as_json() for name in ("before", "after", "gain")}
-        rest = {"rule": asdict(outcome.rule), "ways": ways} | _about(tested, dataset, seed)
+        rest = {"rule": asdict(outcome.rule), "ways": ways} | _about(loaded, dataset, seed)
         common.print_json(scores["after"] | scores | rest)
     else:
         print(f"Chosen on validation classes: {outcome.rule}")
@@ -99,14 +99,11 @@ def speed(
     json: common.Json = False,
 ) -> None:
     """The paper's Table 4: training steps a second, with one network and with two."""
-    from cscl.devices import pick_device
     from cscl.estimates import Estimate
     from cscl.provenance import provenance
-    from cscl.scamnet import load_model
     from cscl.scamnet.experiments.speed import step_seconds
 
-    backbone = load_model(model, random_weights=True, seed=seed).backbone
-    backbone.place(pick_device(device), bfloat16)
+    backbone = _load(model, device, bfloat16, random_weights=True, seed=seed).backbone
     single, dual = step_seconds(backbone, steps, seed)
     columns = {"single_net": 1 / single, "dual_net": 1 / dual, "ratio": dual / single}
     result = {name: Estimate.of(values) for name, values in columns.items()}
@@ -118,11 +115,11 @@ def speed(
         print(f"A dual-net step takes {result['ratio']:.2f} times as long.")
 
 
-def _load(name: str, device: str | None, bfloat16: bool = False) -> "Model":
+def _load(name: str, device: str | None, bfloat16: bool = False, **options: Any) -> "Model":
     from cscl.devices import pick_device
     from cscl.scamnet import load_model
 
-    model = load_model(name)
+    model = load_model(name, **options)
     model.backbone.place(pick_device(device), bfloat16)
     return model
 

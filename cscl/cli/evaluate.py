@@ -1,7 +1,7 @@
 """`cscl evaluate`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Option
 
@@ -58,33 +58,21 @@ def evaluate(
     if split is None and catalogue.split == "all" and catalogue.among(loaded.trained_classes):
         catalogue = open_catalogue(Path(dataset), "test")
     loaded.backbone.place(where, bfloat16)
-    result = scamnet.evaluate(
-        loaded,
-        catalogue,
-        task,
-        episodes,
-        seed=seed,
-        memory=memory,
-        baselines=baselines,
-        budget=budget_mib * 2**20,
-        clean=clean,
-    )
+    how: dict[str, Any] = {"memory": memory, "baselines": baselines, "budget": budget_mib * 2**20}
+    result = scamnet.evaluate(loaded, catalogue, task, episodes, seed=seed, clean=clean, **how)
 
     scores = {name: result[name] for name in ROWS if name in result.per_episode}
     worth = float(result.effective_shots.mean())
     if json:
         common.print_json(
             {
-                "accuracy": scores["joint"].mean,
-                "ci95": scores["joint"].ci95,
+                **scores["joint"].as_json(),
                 "scores": {k: v.as_json() for k, v in scores.items()},
                 "model": loaded.name,
                 "image_size": loaded.backbone.config.image_size,
                 "lambda": loaded.lambda_,
                 "outside_pretraining": loaded.outside_pretraining,
-                "ways": ways,
-                "shots": shots,
-                "queries": queries,
+                **vars(task),
                 "episodes": episodes,
                 "memory": memory,
                 "effective_shots": worth,

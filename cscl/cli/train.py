@@ -70,15 +70,8 @@ def train(
     if preset == "paper" and model is None:
         model, random_weights = PAPER_ARCHITECTURE, True
         log.warning("Starting from random weights. The paper starts from iBOT's: give --model.")
-    model = model or "tiny"
-    load = partial(
-        scamnet.load_model,
-        model,
-        image_size,
-        random_weights=random_weights,
-        seed=seed,
-        channels=catalogue.channels,
-    )
+    load = partial(scamnet.load_model, model or "tiny", image_size, seed=seed)
+    load = partial(load, random_weights=random_weights, channels=catalogue.channels)
     start = None if on_hub(model) else load()  # a download waits until the episodes are checked
     recipe = choose_recipe(preset, start, random_weights, catalogue, shots)
     recipe = common.with_options(recipe, context.params)

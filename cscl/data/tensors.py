@@ -27,10 +27,8 @@ def from_tensors(inputs: Any, labels: Labels | None = None) -> Catalogue:
     read = partial(Image.new, "L", (0, 0))  # never called: an entry's name is its row of `tensor`
     entries = tuple(Entry((names[i],), str(i), 0, 0, read) for i in names.argsort(kind="stable"))
     name = f"tensors {zlib.crc32(tensor.numpy().data, zlib.crc32(names.data)):08x}"
-    channels = tensor.shape[1] if tensor.ndim == 4 else 3
-    return Catalogue(
-        name, "all", classes, counts, entries, channels, tensor.shape[-1], tensor=tensor
-    )
+    channels, side = tensor.shape[1] if tensor.ndim == 4 else 3, tensor.shape[-1]
+    return Catalogue(name, "all", classes, counts, entries, channels, side, tensor=tensor)
 
 
 def as_tensor(inputs: Any) -> Tensor:

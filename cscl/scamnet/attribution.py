@@ -19,7 +19,7 @@ class Matches:
 
     @property
     def probabilities(self) -> Tensor:
-        """(N,), the softmax in Eq. 2."""
+        """Each class's probability (N,): the softmax in Eq. 2."""
         return self.shares.sum((1, 2))
 
 

@@ -98,10 +98,7 @@ class Backbone(nn.Module):
         network: nn.Module | None = None,
         feature_shape: tuple[int, ...] = (),
     ) -> None:
-        """Random weights from `seed`, or timm's pretrained ones from the file `weights`.
-
-        `own_backbone` gives the last two.
-        """
+        """Random weights from `seed`, timm's from the file `weights`, or see `own_backbone`."""
         super().__init__()
         self.config, self.feature_shape = config, feature_shape
         with torch.random.fork_rng(devices=[]):
@@ -208,10 +205,9 @@ def _as_rows(output: Any, network: nn.Module) -> Tensor:
     """(B, 1 + M, D), from a vector (B, D), tokens (B, T, D) or a feature map (B, D, H, W)."""
     if not isinstance(output, Tensor) or output.ndim not in (2, 3, 4):
         raise CsclError("A backbone must give one tensor: (B, D), (B, T, D) or (B, D, H, W).")
-    is_timms = hasattr(network, "pretrained_cfg")
-    has_class = output.ndim == 3 and (
-        not is_timms or getattr(network, "cls_token", None) is not None
-    )
+    has_class = output.ndim == 3  # and it is the first token
+    if hasattr(network, "pretrained_cfg"):  # timm's models say whether they have one
+        has_class &= getattr(network, "cls_token", None) is not None
     if output.ndim == 4 and getattr(network, "output_fmt", None) != "NHWC":
         output = output.movedim(1, -1)
     tokens = output.reshape(len(output), -1, output.shape[-1])

@@ -62,7 +62,7 @@ class FewShotClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def predict_proba(self, X: ImagesLike) -> np.ndarray:
-        """(images, classes), in the order of `classes_`."""
+        """Probabilities (images, classes), in the order of `classes_`."""
         return self._examples().answer(self._read(X)).probabilities.double().numpy()
 
     def familiarity(self, X: ImagesLike) -> np.ndarray:

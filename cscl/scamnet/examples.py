@@ -71,9 +71,8 @@ class Examples:
 
     @torch.no_grad()
     def answer(self, pixels: Tensor) -> Answers:
-        at_once = min(
-            32, max(1, MOST_EVIDENCE // max(self.rows.shape[:2].numel(), self.shares.numel()))
-        )
+        numbers_a_query = max(self.rows.shape[:2].numel(), self.shares.numel())
+        at_once = min(32, max(1, MOST_EVIDENCE // numbers_a_query))
         similarities, familiarities = [], []
         for batch in progress(pixels.split(at_once), "Classifying"):
             query = self.model.backbone(batch)

@@ -107,10 +107,8 @@ def train_live(
 
     def check() -> None:
         curves.steps.append(trainer.steps_done)
-        for curve, network in (
-            (curves.hippocampus, net.hippocampus),
-            (curves.neocortex, net.neocortex),
-        ):
+        pairs = (curves.hippocampus, net.hippocampus), (curves.neocortex, net.neocortex)
+        for curve, network in pairs:
             if network:
                 logits = validate(network, validation, episodes)
                 curve.append(Estimate.of([one.accuracy(one.patch) for one in logits]))

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from cscl.data import Episodes, Task, decode, open_catalogue
+from cscl.data import Episodes, Splits, Task, decode, open_catalogue
 from cscl.errors import CsclError
 from cscl.estimates import Estimate
 from cscl.progress import progress
@@ -63,7 +63,7 @@ def training_memory(name: str | Path) -> Tensor:
 
 
 def regulate_by_training_classes(
-    model: Model, memory: Tensor, dataset: str | Path, task: Task, episodes: int, seed: int = 0
+    model: Model, memory: Tensor, dataset: Splits, task: Task, episodes: int, seed: int = 0
 ) -> Outcome:
     """Choose a rule on validation classes, and test it. Lambda is chosen with and without it."""
     memory = memory.to(model.backbone.device)
@@ -80,7 +80,7 @@ class _Embedded:
     """The patch logits and class tokens of many episodes, stacked."""
 
     def __init__(
-        self, model: Model, dataset: str | Path, split: str, task: Task, count: int, seed: int
+        self, model: Model, dataset: Splits, split: str, task: Task, count: int, seed: int
     ) -> None:
         catalogue, backbone = open_catalogue(dataset, split), model.backbone
         model.require_unseen(catalogue)
@@ -93,9 +93,8 @@ class _Embedded:
             rows.append(
                 (logits.targets.to(query.device), logits.patch, support.mean(1), query.clone())
             )
-        self.targets, self.patch, self.prototypes, self.query = map(
-            torch.stack, zip(*rows, strict=True)
-        )
+        columns = zip(*rows, strict=True)
+        self.targets, self.patch, self.prototypes, self.query = map(torch.stack, columns)
         self.model = model
 
     def scores(self, rule: Rule, memory: Tensor) -> np.ndarray:

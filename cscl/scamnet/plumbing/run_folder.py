@@ -53,11 +53,10 @@ class RunFolder:
         self.out, self.product, self.classes = out, product, catalogue.classes
         self.parts = start.own_parts
         weights = (w.cpu().numpy().tobytes() for w in start.backbone.state_dict().values())
+        classes = ascii((catalogue.classes, catalogue.counts, held_out.counts))
         settings = {
             "dataset": catalogue.dataset + catalogue.reading,
-            "classes": _digest(
-                ascii((catalogue.classes, catalogue.counts, held_out.counts)).encode()
-            ),
+            "classes": _digest(classes.encode()),
             "starting_weights": _digest(*weights),
             "backbone": asdict(start.backbone.config),
             **recipe,

@@ -2,10 +2,10 @@
 
 import io
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
 from itertools import islice
 from shutil import disk_usage
 from tempfile import TemporaryFile
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -55,7 +55,11 @@ def embed_episodes(
     def missing(episode: Episode) -> Sequence[Tensor]:
         return batches(backbone, episode.indices[slots[episode.indices] < 0])
 
-    with closing(_Shelf(backbone, images, shelved)) as shelf:
+    # The shelf is a file with no name, which the system removes however the program ends.
+    chunks = batches(backbone, shelved)
+    with TemporaryFile(dir=cache_folder()) if chunks else io.BytesIO() as shelf:
+        for chunk in progress(images.stream(chunks), "Embedding to disk", len(chunks)):
+            shelf.write(fill(backbone, [chunk], len(chunk)).cpu().numpy().data)
         pixels = images.stream(batch for episode in episodes for batch in missing(episode))
         for episode in episodes:
             slot = slots[episode.indices]
@@ -65,29 +69,17 @@ def embed_episodes(
                 continue
             rows = held.new_empty(len(slot), *held.shape[1:])
             rows[~away] = held[slot[~away]]
-            rows[on_disk] = shelf.read(slot[on_disk] - len(held)).to(held.device)
+            rows[on_disk] = _read_shelf(shelf, slot[on_disk] - len(held), rows.shape[1:]).to(held)
             rows[absent] = fill(backbone, islice(pixels, len(missing(episode))), int(absent.sum()))
             yield episode, Tokens(rows)
 
 
-class _Shelf:
-    """Tokens in a file with no name, which the system removes however the program ends."""
-
-    def __init__(self, backbone: Backbone, images: ImageSet, indices: Tensor) -> None:
-        self.shape, chunks = (backbone.tokens_per_image, backbone.width), batches(backbone, indices)
-        self.file = TemporaryFile(dir=cache_folder()) if chunks else io.BytesIO()  # noqa: SIM115
-        for pixels in progress(images.stream(chunks), "Embedding to disk", len(chunks)):
-            self.file.write(fill(backbone, [pixels], len(pixels)).cpu().numpy().data)
-
-    def read(self, places: Tensor) -> Tensor:
-        rows = torch.empty(len(places), *self.shape)
-        for row, place in zip(rows.numpy(), places.tolist(), strict=True):
-            self.file.seek(place * row.nbytes)
-            self.file.readinto(row.data)
-        return rows
-
-    def close(self) -> None:
-        self.file.close()
+def _read_shelf(shelf: Any, places: Tensor, shape: torch.Size) -> Tensor:
+    rows = torch.empty(len(places), *shape)
+    for row, place in zip(rows.numpy(), places.tolist(), strict=True):
+        shelf.seek(place * row.nbytes)
+        shelf.readinto(row.data)
+    return rows
 
 
 def _disk_budget(device: torch.device) -> int:

@@ -74,23 +74,13 @@ def train(
             model = replace(model, lambda_=fit_lambda(logits) if refit else learnt)
             accuracy = Estimate.of([one.accuracy(one.joint(model.lambda_)) for one in logits])
             is_best = all(accuracy.mean > earlier["accuracy"] for earlier in history)
-            history.append(
-                {
-                    "epoch": epoch,
-                    "loss": loss,
-                    "accuracy": accuracy.mean,
-                    "ci95": accuracy.ci95,
-                    "learnt_lambda": learnt,
-                }
-            )
+            history.append(dict(epoch=epoch, loss=loss, **accuracy.as_json(), learnt_lambda=learnt))
             if is_best:  # first, so that a kill between the two writes only repeats this epoch
                 run.write(BEST, model, add_prefix("memory", net.memory.state_dict()))
             run.write(LAST, model, trainer.state())
-            log.info(
-                "Epoch %d of %d: %svalidation %s%% (%s)%s",
-                *(epoch, recipe.epochs, f"loss {loss:.3f}, " if epoch else ""),
-                *(accuracy, validation_task, ", the best so far" * is_best),
-            )
+            report = f"loss {loss:.3f}, " if epoch else ""
+            report += f"validation {accuracy}% ({validation_task})" + ", the best so far" * is_best
+            log.info("Epoch %d of %d: %s", epoch, recipe.epochs, report)
         return run.result()
 
 

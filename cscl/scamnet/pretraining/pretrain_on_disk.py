@@ -69,7 +69,7 @@ def pretrain(
                 backbone = copy.deepcopy(net.kept_backbone).eval()
                 logits = validate(backbone, validation_images, episodes, model.distance)
                 score = Estimate.of([one.accuracy(one.joint(model.lambda_)) for one in logits])
-                entry |= {"accuracy": score.mean, "ci95": score.ci95}
+                entry |= score.as_json()
                 report.append(f"validation {score}% ({task})")
             run.history.append(entry)
             if epoch == recipe.epochs:

@@ -47,7 +47,7 @@ class Views:
 
 
 def draw_view_randomness(config: ViewConfig, count: int, generator: torch.Generator) -> Tensor:
-    """(count, V, n) numbers from 0 to 1."""
+    """The numbers from 0 to 1 that decide every view of `count` images: (count, V, n)."""
     views = GLOBAL_VIEWS + config.local_views
     return torch.rand(count, views, sum(DICE.values()), generator=generator)
 

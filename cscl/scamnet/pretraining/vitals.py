@@ -17,7 +17,7 @@ LEAST_INFORMATION, LEAST_SPREAD = 0.05, 0.001
 
 @dataclass(frozen=True)
 class Vitals:
-    """Of one batch. Entropies are in nats, and None where the objective has no teacher."""
+    """One batch's signs. Entropies are in nats, and None where the objective has no teacher."""
 
     loss: float
     spread: float  # the mean cosine distance between two images' tokens at one position
@@ -47,5 +47,5 @@ class Vitals:
 
 
 def mean_direction(tokens: Tokens) -> Tensor:
-    """(1 + M, D). Its squared length at a position is the mean cosine between the images there."""
+    """The mean unit token (1 + M, D), whose squared length is the mean cosine between images."""
     return normalize(tokens.rows.detach(), dim=-1).mean(0)
