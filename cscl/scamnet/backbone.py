@@ -202,7 +202,7 @@ def own_backbone(network: nn.Module, input_shape: tuple[int, ...]) -> Backbone:
 
 
 def _as_rows(output: Any, network: nn.Module) -> Tensor:
-    """(B, 1 + M, D), from a vector (B, D), tokens (B, T, D) or a feature map (B, D, H, W)."""
+    """Tokens (B, 1 + M, D), from a vector (B, D), a sequence (B, T, D) or a map (B, D, H, W)."""
     if not isinstance(output, Tensor) or output.ndim not in (2, 3, 4):
         raise CsclError("A backbone must give one tensor: (B, D), (B, T, D) or (B, D, H, W).")
     has_class = output.ndim == 3  # and it is the first token

@@ -118,7 +118,7 @@ def _length(tokens: Tensor) -> Tensor:
 
 
 def ranges(keys: Tensor, query: Tensor) -> tuple[list[slice], list[slice]]:
-    """Of queries and of support images, such that a tile is about square."""
+    """Ranges of queries and of support images, such that a tile is about square."""
     tile = CPU_TILE if keys.is_cpu else ACCELERATOR_TILE
     pairs = max(1, tile // (query.shape[1] * keys.shape[1]))
     s = min(len(keys), math.isqrt(pairs))

@@ -62,17 +62,17 @@ def regulate(tokens: Tensor, keep: float = 0.5) -> Regulation:
 
 
 def visit_weights(visits: int, keep: float = 0.5) -> Tensor:
-    """(visits,) each example's share of the memory, oldest first. Eq. 7 is linear in them."""
+    """Each example's share (visits,) of the memory, oldest first. Eq. 7 is linear in them."""
     return regulate(torch.eye(visits)[:, None], keep).after[-1, 0]
 
 
 def class_tokens(backbone: Backbone, images: ImageSet) -> Tensor:
-    """(classes, drawings, D), for a set whose classes all have the same size."""
+    """Class tokens (classes, drawings, D), for a set whose classes all have the same size."""
     return embed(backbone, images).cls_token.unflatten(0, (len(images.catalogue.classes), -1)).cpu()
 
 
 def recognition_rates(tokens: Tensor) -> Tensor:
-    """(classes, drawings): the percentage of its classmates recognised from each drawing alone.
+    """The percentage of its classmates recognised from each drawing alone: (classes, drawings).
 
     Every rival class is represented by its first drawing.
     """

@@ -16,7 +16,7 @@ from cscl.scamnet.trainer import Trainer
 
 
 def step_seconds(backbone: Backbone, steps: int, seed: int = 0) -> np.ndarray:
-    """(single net or dual-net, steps), on the paper's episodes: 5-way, 1-shot, 75 queries."""
+    """Seconds (single net or dual-net, steps), on the paper's episodes of 80 images."""
     images = load_images("glyphs", "train", backbone.config.stored_size, classes=20)
     recipes = (Recipe(dualnet=DualNetConfig(neocortex), seed=seed) for neocortex in (False, True))
     runs = [Trainer(backbone, images, recipe).run(1 + steps) for recipe in recipes]

@@ -74,7 +74,7 @@ class Pretrainer(Resumable):
 
     @property
     def cost(self) -> int:
-        """Of the whole run, in tokens through the backbone. A backward pass counts as two more."""
+        """The tokens that the run sends through the backbone. A backward pass counts double."""
         backbone, views = self.net.kept_backbone, self.recipe.views
         whole = GLOBAL_VIEWS * backbone.tokens_per_image
         parts = views.local_views * (1 + views.local_grid(backbone.grid) ** 2)
