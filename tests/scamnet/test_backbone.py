@@ -1,6 +1,7 @@
 """Backbones other than a ViT, and data other than files."""
 
 from dataclasses import replace
+from itertools import starmap
 
 import numpy as np
 import pytest
@@ -18,7 +19,8 @@ from cscl import FewShotClassifier
 from cscl.data import Task, decode, from_tensors
 from cscl.errors import CsclError
 from cscl.scamnet import Backbone, Model, Trainer, evaluate, load_model, own_backbone, train
-from cscl.scamnet.pretraining import Pretrainer
+from cscl.scamnet.experiments import ablation
+from cscl.scamnet.pretraining import Pretrainer, pretrain
 
 PLAIN = replace(QUICK, epochs=1, jitter=0, turns=False, clutter=0)
 LABELS = torch.arange(12).repeat(8)
@@ -148,3 +150,14 @@ def test_a_search_over_lambda_embeds_each_image_once(glyphs, monkeypatch):
 def test_refusals(backbone, attempt, message):
     with pytest.raises(CsclError, match=message):
         attempt(backbone, from_tensors(FEATURES, LABELS))
+
+
+def test_pretraining_and_a_study_take_tensors(backbone, glyphs, tmp_path, monkeypatch):
+    monkeypatch.setattr(ablation, "VALIDATION_EPISODES", 1)
+    pixels, labels = glyphs.by_class()[:, :6].flatten(0, 1), torch.arange(12).repeat_interleave(6)
+    pairs = zip(pixels.chunk(3), labels.chunk(3), strict=True)
+    splits = dict(zip(("train", "val", "test"), starmap(from_tensors, pairs), strict=True))
+    model = pretrain(Model("start", backbone), splits, BRIEF, tmp_path / "ibot")
+    result = ablation.compare(ablation.Study(splits, tmp_path, 1, range(1), 2), model)
+    assert model.trained_classes == tuple("0123")
+    assert result["by_seed"]["yours"] == result["by_seed"]["stock"]

@@ -135,6 +135,13 @@ def test_each_part_can_be_switched_off(make):
     assert not make(learn_lambda=False)[1]().lambda_loss.requires_grad
 
 
+def test_a_function_takes_the_place_of_a_part(make):
+    _, run = make(consistency=lambda fast, slow: (fast - slow).sum(), memory=lambda x, *_: 3 * x)
+    first, second = run(), run()
+    assert first.consistency == (first.hippocampus_logits - first.neocortex_logits).sum() != 0
+    assert_close(second.prototypes, 3 * first.prototypes)
+
+
 def test_mixed_precision_keeps_the_losses_in_float32(make):
     net, step = make()
     net.hippocampus.precision = net.neocortex.precision = torch.bfloat16
