@@ -102,16 +102,7 @@ def load_any_encoder(name: str | Path | nn.Module) -> Encoder:
         raise CsclError(
             f"{name} is not an encoder. Give characters, photos, omniglot, a timm name or a path."
         )
-    weights = loading.on_hub(name) and loading.fetch_model(str(name))
-    try:
-        encoder: Encoder = ViTEncoder(loading.load_model(name if named else path))
-    except CsclError:
-        if not weights:
-            raise
-        import timm  # the model has no class token, so SCAM-Net refused it
-
-        local = {"file": str(weights), "custom_load": False}
-        encoder = TimmEncoder(timm.create_model(str(name), True, pretrained_cfg_overlay=local))
+    encoder = ViTEncoder(loading.load_model(name if named else path))
     encoder.name = str(name if named else path.resolve())
     return encoder
 

@@ -30,7 +30,8 @@ class Resumable:
     def state(self) -> dict[str, Tensor]:
         """Every tensor that the next step depends on."""
         state = {"steps_done": torch.tensor(self.steps_done), **self.net.state_dict()}
-        state |= optimiser_state(self.optimiser)
+        for index, moments in self.optimiser.state_dict()["state"].items():
+            state |= add_prefix(f"optimiser.{index}", moments)
         if self.scaler.is_enabled():
             state["loss_scale"] = torch.tensor(self.scaler.get_scale())
         return state
@@ -38,7 +39,7 @@ class Resumable:
     def restore(self, state: dict[str, Tensor]) -> None:
         self.steps_done = int(state["steps_done"])
         self.net.load_state_dict({name: state[name] for name in self.net.state_dict()})
-        restore_optimiser(self.optimiser, state)
+        _restore_optimiser(self.optimiser, state)
         if self.scaler.is_enabled() and "loss_scale" in state:
             self.scaler = torch.GradScaler(self.device.type, float(state["loss_scale"]))
 
@@ -101,14 +102,7 @@ def seeded(*keys: int, device: torch.device | None = None) -> Iterator[None]:
         yield
 
 
-def optimiser_state(optimiser: Optimizer) -> dict[str, Tensor]:
-    state: dict[str, Tensor] = {}
-    for index, moments in optimiser.state_dict()["state"].items():
-        state |= add_prefix(f"optimiser.{index}", moments)
-    return state
-
-
-def restore_optimiser(optimiser: Optimizer, state: dict[str, Tensor]) -> None:
+def _restore_optimiser(optimiser: Optimizer, state: dict[str, Tensor]) -> None:
     saved = optimiser.state_dict()
     weights = (weight for group in optimiser.param_groups for weight in group["params"])
     for index, weight in enumerate(weights):

@@ -49,6 +49,14 @@ def test_ahas_algorithm_is_short_and_imports_no_plumbing():
     assert sum(path.read_bytes().count(b"\n") for path in paths) <= 500
 
 
+def test_scamnets_algorithm_is_short_and_imports_no_plumbing():
+    paths = [PACKAGE / "scamnet" / f"{name}.py" for name in ALGORITHM["scamnet"]]
+    ours = {name for path in paths for name in imported(path) if name.startswith("cscl.")}
+    allowed = ("cscl.scamnet.", "cscl.errors.", "cscl.schedule.", "cscl.data.episodes.Episode")
+    assert all(name.startswith(allowed) and "plumbing" not in name for name in ours)
+    assert sum(path.read_bytes().count(b"\n") for path in paths) <= 500
+
+
 def test_imports_run_one_way():
     level = {part: index for index, layer in enumerate(LAYERS) for part in layer}
     faults = []
