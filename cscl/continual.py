@@ -11,8 +11,8 @@ from torch.nn.functional import interpolate, normalize
 
 from cscl import aha
 from cscl.aha.adapters import ModuleEncoder
+from cscl.aha.encoder_training import ENCODER_FILE
 from cscl.aha.learner import Images
-from cscl.aha.plumbing.encoder_training import ENCODER_FILE
 from cscl.aha.plumbing.loading import SHIPPED
 from cscl.aha.vision import BATCH, SIDE, Encoder, Percepts
 from cscl.data.colour import grey

@@ -184,6 +184,18 @@ def test_format_2_still_opens():
     assert learner.predict(glyphs(1)) == learner.sleep().predict(glyphs(1)) == NAMES
 
 
+def test_a_learner_of_format_3_opens_with_its_part_and_not_without():
+    class Sharp(aha.PrototypeNeocortex):
+        def forward(self, features):
+            return 20 * self.similarity(features)
+
+    path = Path(__file__).with_name("learner-format-3.safetensors")
+    learner = cscl.ContinualLearner.load(path, neocortex=Sharp)
+    assert learner.predict(glyphs(1)) == NAMES and isinstance(learner.neocortex, Sharp)
+    with pytest.raises(CsclError, match="must be loaded with neocortex=Sharp"):
+        cscl.ContinualLearner.load(path)
+
+
 def test_a_neocortex_that_was_asked_for_is_not_upgraded(tmp_path):
     cscl.ContinualLearner(config=aha.COSINE).fit(glyphs(0), NAMES).save(tmp_path / "cosine")
     assert (

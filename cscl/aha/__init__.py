@@ -4,9 +4,6 @@ The paper, in order: `separator`, `completer`, `associators`, `hippocampus`, `ne
 with its numbers in `config`. Then our own `variants` and `prototypes`, `answering` and `learner`.
 """
 
-# ruff: noqa: F401  (every name imported here is public)
-import sys
-
 from cscl.aha.adapters import Features
 from cscl.aha.completer import Completer, HopfieldCompleter
 from cscl.aha.config import (
@@ -25,7 +22,6 @@ from cscl.aha.config import (
 from cscl.aha.hippocampus import Hippocampus, Recall
 from cscl.aha.learner import ContinualLearner
 from cscl.aha.neocortex import Neocortex
-from cscl.aha.plumbing import encoder_training
 from cscl.aha.plumbing.loading import load_encoder
 from cscl.aha.prototypes import PrototypeNeocortex
 from cscl.aha.replay import dream
@@ -33,4 +29,32 @@ from cscl.aha.separator import Separator, overlap
 from cscl.aha.variants import CosineNeocortex, WinnersCompleter
 from cscl.aha.vision import SIDE, Percepts
 
-sys.modules["cscl.aha.encoder_training"] = encoder_training  # its public name
+__all__ = [
+    "COSINE",
+    "DEFAULT",
+    "GRADUAL",
+    "PAPER",
+    "SIDE",
+    "AHAConfig",
+    "Completer",
+    "CompleterConfig",
+    "ContinualLearner",
+    "CosineNeocortex",
+    "Features",
+    "Hippocampus",
+    "HippocampusConfig",
+    "HopfieldCompleter",
+    "Neocortex",
+    "NeocortexConfig",
+    "Percepts",
+    "PrototypeConfig",
+    "PrototypeNeocortex",
+    "Recall",
+    "ReplayConfig",
+    "Separator",
+    "SeparatorConfig",
+    "WinnersCompleter",
+    "dream",
+    "load_encoder",
+    "overlap",
+]

@@ -177,7 +177,7 @@ def train_encoder(
     json: common.Json = False,
 ) -> None:
     """Train an encoder on a data set's training classes."""
-    from cscl.aha.plumbing import encoder_training
+    from cscl.aha import encoder_training
     from cscl.devices import pick_device
 
     kind = "autoencoder" if preset == "paper" else "convnet"

@@ -18,10 +18,7 @@ from cscl.plots.style import (
     key_below,
     panels,
 )
-from cscl.plots.words import (
-    course,
-    shortened,
-)
+from cscl.plots.words import course, shortened
 
 LISTS = {"ab": ("First list (AB)", PURPLE, "-"), "ac": ("Second list (AC)", GREEN, "--")}
 

@@ -24,14 +24,7 @@ from cscl.plots.style import (
     panels,
     show_image,
 )
-from cscl.plots.words import (
-    counted,
-    course,
-    listing,
-    number,
-    shortened,
-    titled,
-)
+from cscl.plots.words import counted, course, listing, number, shortened, titled
 
 
 def many_days(curves: Mapping[str, np.ndarray], title: str = "") -> Picture:

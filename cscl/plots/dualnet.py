@@ -19,12 +19,7 @@ from cscl.plots.style import (
     panels,
     reference_line,
 )
-from cscl.plots.words import (
-    course,
-    means,
-    number,
-    shortened,
-)
+from cscl.plots.words import course, means, number, shortened
 from cscl.scamnet.experiments.averaging import STEPS, LearningCurves, Tracking
 
 

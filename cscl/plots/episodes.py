@@ -8,21 +8,8 @@ from torch import Tensor
 from cscl.data import Episode, ImageSet
 from cscl.data.images import to_unit_range
 from cscl.plots.lettering import fitted
-from cscl.plots.style import (
-    INK,
-    PURPLE,
-    Picture,
-    canvas,
-    headline,
-    panels,
-    show_image,
-)
-from cscl.plots.words import (
-    counted,
-    listing,
-    shortened,
-    titled,
-)
+from cscl.plots.style import INK, PURPLE, Picture, canvas, headline, panels, show_image
+from cscl.plots.words import counted, listing, shortened, titled
 
 LETTERS = "ABCDEFGHIJKLMNOPQRST"
 

@@ -31,15 +31,7 @@ from cscl.plots.style import (
     panels,
     show_image,
 )
-from cscl.plots.words import (
-    compared,
-    correlation,
-    counted,
-    listing,
-    number,
-    shortened,
-    titled,
-)
+from cscl.plots.words import compared, correlation, counted, listing, number, shortened, titled
 
 REGIONS = {
     "separator": "the dentate gyrus",

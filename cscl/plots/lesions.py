@@ -22,12 +22,7 @@ from cscl.plots.style import (
     panels,
     reference_line,
 )
-from cscl.plots.words import (
-    course,
-    number,
-    shortened,
-    titled,
-)
+from cscl.plots.words import course, number, shortened, titled
 
 WHEN = [f"epoch {epoch}" for epoch in EPOCHS]
 

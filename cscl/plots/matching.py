@@ -24,15 +24,7 @@ from cscl.plots.style import (
     reference_line,
     show_image,
 )
-from cscl.plots.words import (
-    course,
-    hottest,
-    listing,
-    means,
-    number,
-    shortened,
-    titled,
-)
+from cscl.plots.words import course, hottest, listing, means, number, shortened, titled
 from cscl.scamnet.attribution import Matches
 from cscl.scamnet.examples import Explanation
 from cscl.scamnet.experiments.collapse import Collapse

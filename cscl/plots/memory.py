@@ -7,12 +7,7 @@ from matplotlib.axes import Axes
 from torch import Tensor
 
 from cscl.plots.style import CLASS_COLOURS, CLASS_MARKERS, GREEN, GREY, INK, SKY, Picture, panels
-from cscl.plots.words import (
-    counted,
-    listing,
-    number,
-    shortened,
-)
+from cscl.plots.words import counted, listing, number, shortened
 from cscl.scamnet.experiments.regulation import Regulation
 from cscl.scamnet.memory import effective_shots
 

@@ -20,15 +20,7 @@ from cscl.plots.style import (
     panels,
     reference_line,
 )
-from cscl.plots.words import (
-    course,
-    interval,
-    listing,
-    means,
-    number,
-    shortened,
-    titled,
-)
+from cscl.plots.words import course, interval, listing, means, number, shortened, titled
 
 
 def score_bars(

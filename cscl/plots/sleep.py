@@ -19,12 +19,7 @@ from cscl.plots.style import (
     key_below,
     panels,
 )
-from cscl.plots.words import (
-    course,
-    listing,
-    number,
-    shortened,
-)
+from cscl.plots.words import course, listing, number, shortened
 
 ROWS = {
     "frozen": "Frozen",

@@ -6,17 +6,8 @@ from matplotlib.colors import LinearSegmentedColormap
 from torch import Tensor
 
 from cscl.plots.diagrams import arrow, box, brain
-from cscl.plots.style import (
-    GREY,
-    HIPPOCAMPUS,
-    INK,
-    NEOCORTEX,
-    Picture,
-    canvas,
-)
-from cscl.plots.words import (
-    compared,
-)
+from cscl.plots.style import GREY, HIPPOCAMPUS, INK, NEOCORTEX, Picture, canvas
+from cscl.plots.words import compared
 
 
 def overview(shown: Mapping[str, Tensor], produced: Mapping[str, Tensor]) -> Picture:

@@ -10,17 +10,8 @@ from matplotlib.patches import Rectangle
 from matplotlib.textpath import text_to_path
 
 from cscl.plots.diagrams import tint
-from cscl.plots.style import (
-    GREEN,
-    GREY,
-    INK,
-    Picture,
-    canvas,
-)
-from cscl.plots.words import (
-    listing,
-    titled,
-)
+from cscl.plots.style import GREEN, GREY, INK, Picture, canvas
+from cscl.plots.words import listing, titled
 
 NOT_RUN, NOT_GIVEN = "not run", "not given"
 LINE, GAP = 0.3, 0.28  # inches

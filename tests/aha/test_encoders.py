@@ -3,7 +3,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from cscl.aha.encoder_training import ENCODER_FILE
 from helpers import same_tensors
 from safetensors.torch import load_file
 from scipy import ndimage, signal
@@ -11,6 +10,7 @@ from scipy import ndimage, signal
 from cscl import aha
 from cscl.aha import encoder_training
 from cscl.aha.autoencoder import interest_points
+from cscl.aha.encoder_training import ENCODER_FILE
 from cscl.aha.vision import centre
 from cscl.data.benchmarks import split_classes
 from cscl.data.glyphs import draw_glyph

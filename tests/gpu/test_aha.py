@@ -3,10 +3,10 @@
 import json
 
 import pytest
-from cscl.aha.encoder_training import train_encoder
 from torch.testing import assert_close
 
 from cscl import ContinualLearner, aha
+from cscl.aha.encoder_training import train_encoder
 from cscl.aha.experiments.one_shot import one_shot
 from cscl.data import load_images, open_catalogue
 from cscl.data.glyphs import draw_glyph
@@ -56,7 +56,7 @@ def test_one_shot_runs_agree(device):
 )
 def test_the_experiments_agree(device, cscl, monkeypatch, command, score):
     few = open_catalogue("glyphs", "val").sample(20)
-    monkeypatch.setattr("cscl.data.open_catalogue", lambda *_: few)
+    monkeypatch.setattr("cscl.aha.vision.open_catalogue", lambda *_: few)
     cpu, ours = (cscl("aha", *command.split(), "--json", "--device", d) for d in ("cpu", device))
     assert score(json.loads(ours)) == pytest.approx(score(json.loads(cpu)), abs=5.01)
 

@@ -1,5 +1,6 @@
 """A part of one's own is the one that is used, everywhere, or its absence is refused."""
 
+import runpy
 from dataclasses import replace
 from functools import partial
 
@@ -70,6 +71,18 @@ def test_a_parts_settings_belong_to_its_name(backbone, folder, tmp_path):
     for other in (recipe_with(consistency=partial(tether, weight=3)), recipe_with(net=Scaled)):
         with pytest.raises(CsclError, match="other settings"):
             train(start, folder, other, tmp_path)
+
+
+def test_an_edited_part_does_not_inherit_its_earlier_run(backbone, folder, tmp_path):
+    def written(name, body):
+        (tmp_path / name).write_text(f"def mine(fast, slow):\n    return {body}\n")
+        return recipe_with(consistency=runpy.run_path(str(tmp_path / name))["mine"])
+
+    start, out = Model("start", backbone), tmp_path / "run"
+    train(start, folder, written("a.py", "(fast - slow).abs().mean()"), out)
+    train(start, folder, written("b.py", "(fast-slow).abs().mean()  # only tidied"), out)
+    with pytest.raises(CsclError, match="other settings"):
+        train(start, folder, written("c.py", "(fast - slow).square().mean()"), out)
 
 
 def test_your_distance_validates_tests_and_is_needed_to_load(backbone, tmp_path, cscl):

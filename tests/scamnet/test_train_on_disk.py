@@ -9,7 +9,7 @@ from cscl.errors import CsclError
 from cscl.scamnet import PRESETS, Backbone, Model, Trainer, evaluate, load_model, train
 from cscl.scamnet.learning import learning_rate
 from cscl.scamnet.plumbing import train_on_disk
-from cscl.scamnet.plumbing.checkpoints import BEST, LAST, read_checkpoint
+from cscl.scamnet.plumbing.checkpoints import BEST, LAST, read_checkpoint, write_checkpoint
 from cscl.scamnet.scoring import LAMBDAS
 
 
@@ -131,6 +131,21 @@ def test_the_paper_preset_crops_in_python_too(start, folder, glyphs, tmp_path):
     assert train(start, folder, recipe, tmp_path).backbone.config.crop == 224 / 256
     assert Trainer(start.backbone, glyphs, recipe).net.neocortex.config.crop == 224 / 256
     assert start.backbone.config.crop == 1
+
+
+def test_a_run_from_before_recipes_cropped_ends_as_it_began(start, folder, tmp_path, monkeypatch):
+    whole = train(start, folder, QUICK, tmp_path / "whole")
+    cropping, out = replace(QUICK, crop=PRESETS["paper"].crop), tmp_path / "older"
+    with pytest.raises(CsclError, match="crop"):
+        train(start, folder, cropping, tmp_path / "whole")
+    stop_after(monkeypatch, 3)
+    with pytest.raises(KeyboardInterrupt):
+        train(start, folder, QUICK, out)
+    model, state = read_checkpoint(out / LAST)
+    del model.record["older_crop"]
+    write_checkpoint(out / LAST, model, state)
+    for _ in range(2):
+        assert train(start, folder, cropping, out).record["history"] == whole.record["history"]
 
 
 def test_a_run_has_the_settings_that_released_versions_stored(start, folder, tmp_path):

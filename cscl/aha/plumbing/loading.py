@@ -6,7 +6,7 @@ import torch
 from torch import nn
 
 from cscl.aha.adapters import ModuleEncoder
-from cscl.aha.plumbing.encoder_training import ENCODER_FILE, TASKS
+from cscl.aha.encoder_training import ENCODER_FILE, TASKS
 from cscl.aha.vision import Encoder
 from cscl.assets import ASSETS
 from cscl.errors import CsclError

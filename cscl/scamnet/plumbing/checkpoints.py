@@ -36,7 +36,8 @@ def write_checkpoint(path: Path, model: Model, state: dict[str, Tensor]) -> None
         "record": model.record,
         "own_parts": {role: part_name(part) for role, part in model.own_parts.items()},
     }
-    write_file(path, CHECKPOINT, add_prefix("model", model.backbone.state_dict()) | state, header)
+    tensors = add_prefix("model", model.backbone.state_dict()) | state
+    write_file(path, CHECKPOINT, tensors, header, version=3 if model.own_parts else 2)
 
 
 def read_checkpoint(path: Path, **parts: Any) -> tuple[Model, dict[str, Tensor]]:

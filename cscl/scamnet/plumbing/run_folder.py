@@ -1,9 +1,13 @@
 """The folder of a run, which `cscl pretrain` and `cscl train` keep and resume in the same way."""
 
+import ast
 import hashlib
+import inspect
 import json
 import logging
+import textwrap
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -61,7 +65,7 @@ class RunFolder:
             "backbone": asdict(start.backbone.config),
             **recipe,
         }
-        settings = json.loads(json.dumps(settings, default=part_name))
+        settings = json.loads(json.dumps(settings, default=_name_and_code))
         self.history: list[dict[str, Any]] = []  # one entry an epoch, from epoch 0
         self.state: dict[str, Tensor] = {}
         if (out / LAST).exists():
@@ -133,6 +137,15 @@ class RunFolder:
         distributed.wait_for_all()
         model = read_checkpoint(self.out / self.product, **self.parts)[0]
         return replace(model, record=model.record | {"history": self.history})
+
+
+def _name_and_code(part: Any) -> str:
+    """So that a part that has been edited is never credited with its earlier version's run."""
+    inner, code = getattr(part, "func", part), ""  # of a `partial`
+    for function in vars(inner).values() if isinstance(inner, type) else [inner]:
+        with suppress(OSError, TypeError, SyntaxError):  # not a function, or its source is lost
+            code += ast.unparse(ast.parse(textwrap.dedent(inspect.getsource(function))))
+    return f"{part_name(part)}, version {_digest(code.encode())}"
 
 
 def _digest(*parts: bytes) -> str:

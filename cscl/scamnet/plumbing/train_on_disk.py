@@ -6,6 +6,7 @@ out/last.safetensors   the latest epoch, with everything that resuming needs
 
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -17,14 +18,14 @@ from cscl.resumable import claimed
 from cscl.scamnet.backbone import Backbone
 from cscl.scamnet.dualnet import DualNet
 from cscl.scamnet.model import Model
-from cscl.scamnet.plumbing.checkpoints import BEST, LAST
+from cscl.scamnet.plumbing.checkpoints import BEST, CHECKPOINT, LAST
 from cscl.scamnet.plumbing.run_folder import RunFolder
 from cscl.scamnet.plumbing.token_cache import embed_episodes
 from cscl.scamnet.prototypes import Distance
 from cscl.scamnet.recipes import PRESETS, Recipe
 from cscl.scamnet.scoring import Logits, fit_lambda, score_episode
 from cscl.scamnet.trainer import Trainer
-from cscl.storage import add_prefix
+from cscl.storage import add_prefix, read_file
 
 log = logging.getLogger(__name__)
 
@@ -46,6 +47,8 @@ def train(
     rule, distance = recipe.dualnet.memory_rule, recipe.dualnet.distance
     if callable(start.distance) and start.distance != distance:
         raise CsclError("Training uses the recipe's distance. Give yours to its DualNetConfig.")
+    older_crop = _crop_of_an_older_run(out) if recipe.crop else None
+    recipe = replace(recipe, crop=older_crop or recipe.crop)
     backbone = start.backbone.cropped(recipe.crop)
     start = replace(start, backbone=backbone, distance=distance, memory_rule=rule)
     settings = asdict(recipe)
@@ -62,7 +65,7 @@ def train(
         trainer = Trainer(backbone, decode(catalogue, size), recipe, compiled)
         validation_images = decode(held_out, size)
         net, history = trainer.net, run.history
-        model = run.begin(trainer, start, memory_classes=catalogue.classes)
+        model = run.begin(trainer, start, memory_classes=catalogue.classes, older_crop=older_crop)
 
         for epoch in range(len(history), recipe.epochs + 1):
             loss, steps = None, recipe.episodes
@@ -82,6 +85,14 @@ def train(
             report += f"validation {accuracy}% ({validation_task})" + ", the best so far" * is_best
             log.info("Epoch %d of %d: %s", epoch, recipe.epochs, report)
         return run.result()
+
+
+def _crop_of_an_older_run(out: Path) -> float | None:
+    """Up to version 0.3.0, `paper` cropped only in the command. Such a run ends as it began."""
+    with suppress(CsclError):  # there is no run, or resuming will say what is wrong with it
+        header = read_file(out / LAST, CHECKPOINT)[1]
+        return header["record"].get("older_crop", header["backbone"]["crop"])
+    return None
 
 
 def choose_recipe(
