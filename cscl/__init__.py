@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from cscl.scamnet.classifier import FewShotClassifier
 
 __all__ = ["ContinualLearner", "FewShotClassifier"]
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 _HOMES = {"ContinualLearner": "cscl.continual", "FewShotClassifier": "cscl.scamnet.classifier"}
 

@@ -1,6 +1,6 @@
 """Break the papers' mechanisms one at a time, in memory, and count how many the tests notice.
 
-Usage: python -m scripts.mutate aha|scamnet [--count N] [--seed S]. Needs Linux or macOS.
+Usage: python -m scripts.mutate aha|scamnet [--count N --seed S, for a sample]. Not on Windows.
 """
 
 import ast
@@ -88,9 +88,9 @@ def mutants(model: str) -> Iterator[Mutant]:
 
 
 def tests_pass(model: str, mutant: Mutant | None) -> bool:
-    """The tests that are named after the mutant's file go first, since they fail soonest."""
-    stem = mutant.path.stem if mutant else ""
-    files = sorted((ROOT / "tests" / model).glob("test_*.py"), key=lambda x: stem not in x.name)
+    """Only the algorithm's own test files. The mutant's goes first, since it fails soonest."""
+    names = sorted(ALGORITHM[model], key=lambda name: not mutant or name != mutant.path.stem)
+    files = [ROOT / "tests" / model / f"test_{name}.py" for name in names]
 
     def run() -> None:
         plain = SourceFileLoader.get_code
@@ -109,7 +109,7 @@ def tests_pass(model: str, mutant: Mutant | None) -> bool:
     return process.exitcode == 0
 
 
-def main(model: str, count: int = 60, seed: int = 0) -> None:
+def main(model: str, count: int = 1000, seed: int = 0) -> None:
     assert tests_pass(model, None), "The tests fail before anything is changed."
     every = list(mutants(model))
     chosen, survivors = random.Random(seed).sample(every, min(count, len(every))), 0

@@ -11,13 +11,16 @@ from torch import Generator, Tensor, nn
 from torch.nn.functional import cross_entropy, normalize, one_hot, pad
 
 from cscl.aha.config import NeocortexConfig
+from cscl.errors import require_choice
 
 
 class Neocortex(nn.Module):
     method: Callable[..., torch.optim.Optimizer] = torch.optim.Adam
+    cosine = False
 
     def __init__(self, inputs: int, config: NeocortexConfig) -> None:
         super().__init__()
+        require_choice(f"For {type(self).__name__}, cosine", config.cosine, [self.cosine])
         self.config = config
         self.weights = nn.Parameter(torch.zeros(0, inputs))
         self.bias = nn.Parameter(torch.zeros(0))
@@ -51,12 +54,9 @@ class Neocortex(nn.Module):
     def learn(
         self, x: Tensor, y: Tensor, batches: Iterable[Tensor], rate: float, generator: Generator
     ) -> Iterator[None]:
-        """Take a step on each batch of indices, yielding before the first and after each.
-
-        `y` (B, classes) are probabilities for the features `x` (B, F), and may add new classes.
-        """
+        """Step on batches of features x (B, F) and probabilities y, yielding before and after."""
         classes, known = y.shape[1], normalize(self.weights.detach())
-        new = self.first_weights(x, y[:, len(known) :])
+        new = self.first_weights(x, y[:, len(known) :])  # y may have columns for new classes
         self.weights = nn.Parameter(torch.cat([self.weights.detach(), new]))
         self.bias = nn.Parameter(pad(self.bias.detach(), (0, len(new))))
         optimiser = self.method(self.parameters(), lr=rate)

@@ -80,6 +80,7 @@ class CosineNeocortex(Neocortex):
     """A class is a direction in feature space, learnt by plain gradient descent."""
 
     method = torch.optim.SGD
+    cosine = True
 
     def forward(self, features: Tensor) -> Tensor:
         return self.config.scale * self.similarity(features)

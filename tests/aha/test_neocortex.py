@@ -12,7 +12,7 @@ def generator():
 
 
 def neocortex_of(kind, weights, **settings):
-    neocortex = kind(weights.shape[1], aha.NeocortexConfig(scale=3.0, **settings))
+    neocortex = kind(weights.shape[1], aha.NeocortexConfig(kind.cosine, scale=3.0, **settings))
     neocortex.weights.data, neocortex.bias.data = weights.float(), torch.zeros(len(weights))
     return neocortex
 
@@ -67,3 +67,10 @@ def test_regrouping_averages_merged_classes_and_drops_the_rest():
     neocortex.bias.data = torch.tensor([2.0, 4, 6, 10])
     neocortex.regroup(torch.tensor([0, -1, 1, 0]))
     assert neocortex.weights.tolist() == [[5], [5]] and neocortex.bias.tolist() == [6, 6]
+
+
+def test_a_class_refuses_the_other_ones_config():
+    with pytest.raises(ValueError, match="For Neocortex, cosine"):
+        aha.Neocortex(2, aha.COSINE.neocortex)
+    with pytest.raises(ValueError, match="For CosineNeocortex, cosine"):
+        aha.ContinualLearner(config=aha.GRADUAL, neocortex=aha.CosineNeocortex)

@@ -84,7 +84,10 @@ def test_a_night_of_blank_recalls_is_refused():
 
 
 def test_novelty_gives_nothing_for_being_dreamt_often():
-    neocortex, dreams = aha.Neocortex(2, aha.NeocortexConfig()), torch.eye(2)[[0, 1, 1, 1]]
+    neocortex, dreams = (
+        aha.Neocortex(2, aha.NeocortexConfig(cosine=False)),
+        torch.eye(2)[[0, 1, 1, 1]],
+    )
     batches = replay_batches(dreams, dreams, neocortex, aha.ReplayConfig(), generator())
     assert (batches == 0).float().mean().item() == pytest.approx(0.5, abs=0.03)
 
