@@ -18,6 +18,7 @@ def open_lab(folder: Path, port: int | None = None, browser: bool = True) -> Non
         f"--ServerApp.root_dir={folder.absolute()}",
         f"--LabApp.default_url=/lab/tree/{lessons()[0].name}",
         f"--LabApp.app_settings_dir={HERE / 'settings'}",  # no news, and no look for updates
+        "--ServerApp.kernel_websocket_connection_class=cscl.lab.connection.PromptConnection",
         "--allow-root",  # as in a container
     ]
     options += [f"--port={port}"] * bool(port) + ["--no-browser"] * (not browser)
