@@ -56,12 +56,18 @@ def find(page, text):
 
 
 def draw(page, cell, shift=0):
-    cell.locator("canvas").scroll_into_view_if_needed()
-    box = cell.locator("canvas").bounding_box()
-    for count, (x, y) in enumerate([(50, 60), (180, 60), (50, 180), (180, 180)]):
+    """A Z, once the page is still: JupyterLab goes on scrolling for a while after Run All."""
+    canvas, box = cell.locator("canvas"), None
+    while box is None or box != canvas.bounding_box():
+        canvas.evaluate("x => x.scrollIntoView({block: 'center'})")  # clear of the toolbar
+        box = canvas.bounding_box()
+        page.wait_for_timeout(700)
+    page.mouse.move(box["x"] + 50, box["y"] + 60 - shift)
+    page.mouse.down()
+    for count, (x, y) in enumerate([(180, 60), (50, 180), (180, 180)], 1):
         page.mouse.move(box["x"] + x + shift * count, box["y"] + y - shift, steps=8)
-        page.mouse.down() if count == 0 else None
     page.mouse.up()
+    expect(cell.get_by_role("img", name="Strokes so far: 1")).to_be_visible()
 
 
 def upload(page, cell, *files):
