@@ -9,6 +9,7 @@ dependencies:
   - filelock>=3.21
   - huggingface_hub>=0.30
   - ipywidgets>=8.1
+  - jupyter_server>=2.4
   - jupyterlab>=4.2
   - jupytext>=1.16
   - matplotlib-base>=3.9

@@ -9,6 +9,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 DECLARED = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
 CONDA_NAMES = {
+    "jupyter_server": "jupyter-server",
     "huggingface_hub": "huggingface-hub",
     "matplotlib-base": "matplotlib",
     "pytorch": "torch",

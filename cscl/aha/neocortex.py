@@ -20,7 +20,7 @@ class Neocortex(nn.Module):
 
     def __init__(self, inputs: int, config: NeocortexConfig) -> None:
         super().__init__()
-        require_choice(f"For {type(self).__name__}, cosine", config.cosine, [self.cosine])
+        require_choice("This class's cosine", getattr(config, "cosine", self.cosine), [self.cosine])
         self.config = config
         self.weights = nn.Parameter(torch.zeros(0, inputs))
         self.bias = nn.Parameter(torch.zeros(0))

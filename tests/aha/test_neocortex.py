@@ -70,7 +70,7 @@ def test_regrouping_averages_merged_classes_and_drops_the_rest():
 
 
 def test_a_class_refuses_the_other_ones_config():
-    with pytest.raises(ValueError, match="For Neocortex, cosine"):
+    with pytest.raises(ValueError, match="cosine must be one of False"):
         aha.Neocortex(2, aha.COSINE.neocortex)
-    with pytest.raises(ValueError, match="For CosineNeocortex, cosine"):
+    with pytest.raises(ValueError, match="cosine must be one of True"):
         aha.ContinualLearner(config=aha.GRADUAL, neocortex=aha.CosineNeocortex)
