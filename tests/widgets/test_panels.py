@@ -113,7 +113,7 @@ def experiment(monkeypatch, drawn):
             drawn.append(step)
             yield step / 4, picture(f"step {step}") if step > 1 else None
 
-    faults = {"None": None, "Interrupt": KeyboardInterrupt, "Error": OverflowError}
+    faults = {"None": False, "Interrupt": KeyboardInterrupt, "Error": OverflowError}
     return Experiment(run, picture("nothing yet"), fault=choice("Fault", faults))
 
 
