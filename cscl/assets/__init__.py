@@ -10,6 +10,6 @@ PHOTO_MATCHES = ASSETS / "photo-matches.png"
 PHOTO_INSIDE = ASSETS / "photo-inside.png"
 
 
-def stored_result(name: str, folder: Path = RESULTS) -> dict[str, Any]:
+def stored_result(name: str) -> dict[str, Any]:
     """What a command printed with `--json`, including the command, data, seed and hardware."""
-    return json.loads((folder / f"{name}.json").read_text(encoding="utf-8"))
+    return json.loads((RESULTS / f"{name}.json").read_text(encoding="utf-8"))

@@ -117,7 +117,7 @@ def real_distances(tasks: Mapping[str, Regulation]) -> Picture:
 
 
 def _elongation(points: Tensor) -> str:
-    """Of the median class, for points (draws, classes, 2)."""
+    """The median class's length over its width, for points (draws, classes, 2)."""
     long, wide = np.linalg.svd((points - points.mean(0)).transpose(0, 1), compute_uv=False).T
     return number(np.median(long / wide.clip(1e-9)), 1) if wide.max() > 1e-6 else "many"
 
