@@ -19,13 +19,16 @@
 # - cause catastrophic interference, and trace it to overlapping codes;
 # - say what separated codes cure, and what they give up;
 # - show a slow network discovering categories that nobody pointed out;
-# - predict which new facts are safe to learn quickly, and which need interleaving.
+# - predict which new facts are safe to learn quickly, and which need interleaving;
+# - build a hippocampus that catches a fact in one meeting, and teaches it to the slow network.
 #
-# You need Python, and the idea of gradient descent. Allow 50 minutes. *Run → Run All Cells* trains
+# You need Python, and the idea of gradient descent. Allow 60 minutes. *Run → Run All Cells* trains
 # some hundreds of tiny networks, in seconds. The `assert` lines check, on your machine, what the
 # text claims.
 
 # %%
+import copy
+
 import torch
 
 from cscl import exercises, plots, widgets
@@ -335,27 +338,7 @@ exercises.steps_to_learn.check(steps_to_learn)
 # </details>
 
 # %% [markdown]
-# ## 6. Two systems
-#
-# Life does not interleave. You meet one penguin, on one afternoon, with no robin in sight. A slow
-# learner needs that meeting hundreds of times, mixed with everything else that it knows.
-#
-# **Complementary learning systems** (CLS) theory resolves this by dividing the work. The
-# hippocampus stores the penguin at once, in a separated code that disturbs little. Afterwards it
-# reinstates the experience in the neocortex many times, which is called **replay**, among other
-# memories and daily life. The neocortex changes a little each time, until it holds the fact itself.
-# This slow building of the neocortex's own version is **consolidation**. Nothing is moved.
-
-# %%
-plots.brain_map(
-    neocortex="Rumelhart's network: overlapping codes,\nsmall steps, and shared structure.",
-    hippocampus="The sparse network: separated codes,\nlarge steps, and single events.",
-    upward="replay, which\ninterleaves",
-    downward="what is being\nexperienced",
-)
-
-# %% [markdown]
-# ## 7. The neocortex is not always slow
+# ## 6. The neocortex is not always slow
 #
 # Tse and colleagues (2007) gradually taught rats where different flavours were to be
 # found. After that, the rats learnt a new flavour's place in a single trial, and the memory soon
@@ -407,6 +390,165 @@ assert costs[0] > 0.1 and 0.8 < costs[0] / costs[1] < 1.25
 # the focused learning of *inconsistent* facts.
 
 # %% [markdown]
+# ## 7. Two systems
+#
+# Life does not interleave. You meet one penguin, on one afternoon, with no robin in sight. A slow
+# learner needs that meeting hundreds of times, mixed with everything else that it knows.
+#
+# **Complementary learning systems** (CLS) theory resolves this by dividing the work. The
+# hippocampus stores the penguin at once, in a separated code that disturbs little. Afterwards it
+# reinstates the experience in the neocortex many times, which is called **replay**, among other
+# memories and daily life. The neocortex changes a little each time, until it holds the fact itself.
+# This slow building of the neocortex's own version is **consolidation**. Nothing is moved.
+
+# %%
+plots.brain_map(
+    neocortex="Rumelhart's network: overlapping codes,\nsmall steps, and shared structure.",
+    hippocampus="The sparse network: separated codes,\nlarge steps, and single events.",
+    upward="replay, which\ninterleaves",
+    downward="what is being\nexperienced",
+)
+
+# %% [markdown]
+# ## 8. The penguin returns
+#
+# So far we have done the replaying ourselves. Now the penguin is met once, and then it is gone.
+#
+# Here is a hippocampus to catch it. As in section 3, fixed random weights give each question a
+# sparse code. Storing takes one step of the **Hebbian rule**, which strengthens the connection
+# between units that are active together. For a code $c$ and a fact $f$, which is a question joined
+# to its answer,
+#
+# $$\Delta W_\text{recurrent} = c \, c^\top, \qquad \Delta W_\text{out} = c \, f^\top.$$
+#
+# To replay, it starts from noise. The recurrent weights pull that activity into one of the stored
+# codes, and the output weights turn the code back into a fact. It keeps nothing but weights.
+
+# %%
+SUBJECTS, UNITS, FIRING = 10, 1000, 20
+PARTS = [part.shape[1] for part in semantics.CORPUS]  # of a fact: item, relation and attributes
+
+
+def fire(drive):
+    return torch.zeros_like(drive).scatter(2, drive.topk(FIRING).indices, 1.0)
+
+
+class Hippocampus:
+    def __init__(self, generator):
+        self.inward = torch.randn(SUBJECTS, sum(PARTS[:2]), UNITS, generator=generator)
+        self.recurrent = torch.zeros(SUBJECTS, UNITS, UNITS)
+        self.out = torch.zeros(SUBJECTS, UNITS, sum(PARTS))
+
+    def code(self, item, relation):
+        return fire(torch.cat([item, relation], 1) @ self.inward)
+
+    def store(self, item, relation, attributes):
+        code = self.code(item, relation)
+        self.recurrent += code.mT @ code
+        self.out += code.mT @ torch.cat([item, relation, attributes], 1)
+
+    def read(self, code):  # a unit comes on if most of the code votes for it
+        return (code @ self.out > FIRING / 2).float()
+
+    def answer(self, item, relation):
+        return self.read(self.code(item, relation)).split(PARTS, 2)[2]
+
+    def replay(self, generator):  # two facts for each subject, with no cue
+        noise = torch.rand(SUBJECTS, 2, UNITS, generator=generator)
+        return self.read(fire(noise @ self.recurrent))
+
+
+# %% [markdown]
+# We go back to the network of section 4, before it heard of any newcomer. It is our neocortex. The
+# meeting offers two facts: that the penguin is a bird, and what it can do. Each system takes one
+# step on them. An answer counts as right only if every attribute is on the right side of one half.
+
+
+# %%
+def meet_a_penguin(net, generator):
+    neocortex, hippocampus = copy.deepcopy(net), Hippocampus(generator)
+    item, relation, attributes = semantics.newcomer_facts("penguin")
+    neocortex.learn(item, attributes, semantics.RATE, relation)
+    hippocampus.store(item, relation, attributes)
+    return neocortex, hippocampus
+
+
+def right(system, facts):
+    item, relation, attributes = facts
+    return 100 * (system(item, relation).round() == attributes).all(2).float().mean(1)
+
+
+neocortex, hippocampus = meet_a_penguin(development.net, torch.Generator().manual_seed(0))
+exam = semantics.newcomer_facts("penguin")  # for marking only: nothing learns from it
+before, after = right(development.net, exam), right(neocortex, exam)
+caught = right(hippocampus.answer, exam)
+print(f"The penguin's facts, by the neocortex before the meeting: {Estimate.of(before)} % right")
+print(f"After it: neocortex {Estimate.of(after)} %, hippocampus {Estimate.of(caught)} %")
+assert caught.mean() == 100 and after.mean() < 50
+
+# Replays are the two facts, exactly and about equally often. With nothing stored, they are blank.
+noise = torch.Generator().manual_seed(1)
+replays = torch.cat([hippocampus.replay(noise) for _ in range(20)], 1)
+shares = (replays[:, :, None] == torch.cat(exam, 1)).all(3).float().mean((0, 1))
+assert shares.sum() > 0.99 and shares.min() > 0.4 and not Hippocampus(noise).replay(noise).any()
+
+# %% [markdown]
+# The hippocampus can answer for the penguin at once. One small step is not enough for the
+# neocortex, which still gets most answers wrong.
+#
+# Now time passes, in three ways. With **interleaved replay**, each epoch mixes two replays with the
+# old facts. With **focused replay**, it has the replays alone. With **no hippocampus**, it has the
+# old facts alone.
+#
+# The old facts do not come from the hippocampus, which has met only the penguin. We take them from
+# our table, which stands for daily life: robins and oaks are still about. Every penguin in the
+# mixture is recalled.
+
+
+# %%
+def live(net, hippocampus, daily_life, generator, epochs=300):
+    old_facts = torch.cat(semantics.CORPUS, 1).expand(SUBJECTS, -1, -1)
+    yield net  # to be examined: now, and after each epoch
+    for _ in range(epochs):
+        mixture = [old_facts] if daily_life else []
+        if hippocampus:
+            mixture.append(hippocampus.replay(generator))
+        item, relation, attributes = torch.cat(mixture, 1).split(PARTS, 2)
+        net.learn(item, attributes, semantics.RATE, relation)
+        yield net
+
+
+lives, new, old = {}, {}, {}
+for name, memory, daily_life in (
+    ("Focused replay", hippocampus, False),
+    ("Interleaved replay", hippocampus, True),
+    ("No hippocampus", None, True),
+):
+    learner, noise = copy.deepcopy(neocortex), torch.Generator().manual_seed(1)
+    lives[name] = semantics.examine(live(learner, memory, daily_life, noise), "penguin")
+    # The hippocampus is removed: the neocortex answers alone.
+    new[name], old[name] = right(learner, exam), right(learner, semantics.CORPUS)
+    print(f"{name}: penguin {Estimate.of(new[name])} % right, old facts {Estimate.of(old[name])} %")
+
+old_birds = [semantics.ITEMS.index(bird) for bird in ("robin", "canary")]
+hurt = {name: life.damage[-1][:, old_birds].mean() for name, life in lives.items()}
+assert new["No hippocampus"].mean() < 50 and old["No hippocampus"].mean() > 99
+assert new["Focused replay"].mean() > 90 and old["Focused replay"].mean() < 97
+assert new["Interleaved replay"].mean() > 90 and old["Interleaved replay"].mean() > 99
+assert hurt["Focused replay"] > 0.5 and hurt["Interleaved replay"] < hurt["Focused replay"] / 5
+recall_error = (hippocampus.answer(*exam[:2]) - exam[2])[:, 1].abs().sum(1)
+plots.newcomer(lives, hippocampus=recall_error.numpy())
+
+# %% [markdown]
+# The dotted line is the hippocampus, which makes no error. Every other curve is the neocortex
+# answering alone, so it shows what would be left if we removed the hippocampus at that epoch.
+#
+# With no hippocampus, the old facts are safe and the penguin is lost. With focused replay, the
+# penguin is learnt and the robin and the canary pay for it. Only interleaved replay does both jobs.
+# The neocortex ends up knowing a bird that it met once, it still knows its old facts, and it no
+# longer needs the hippocampus for either.
+
+# %% [markdown]
 # ## Summary
 #
 # - Learning spills over between inputs in proportion to the overlap of their codes. That is both
@@ -414,15 +556,17 @@ assert costs[0] > 0.1 and 0.8 < costs[0] / costs[1] < 1.25
 # - Separated codes allow quick learning with little interference, but generalise little.
 # - Overlapping codes find structure, but can take in a conflicting fact safely only if it is
 #   interleaved with the old ones.
-# - CLS theory gives the brain one system of each kind, and joins them by replay.
+# - CLS theory gives the brain one system of each kind. The fast one catches a fact in one meeting
+#   and answers for it. Its replay, mixed with old facts, then teaches the slow one safely.
 
 # %% [markdown]
 # ## What this does not explain about the brain
 #
 # These simulations show that a division of labour would be useful. They do not show that brains
 # need it: our networks are tiny, they learn by backpropagation, and they have none of the other
-# defences that a real cortex may have. We also did the interleaving ourselves, from a perfect list
-# of old facts. Lessons 06 to 08 build a hippocampus that does the replaying.
+# defences that a real cortex may have. Our hippocampus held just two facts, and our daily life
+# repeated every old one without fail. Lessons 06 to 08 build a fuller hippocampus, for images.
+# Lesson 13 follows a learner that starts from random weights, and needs both systems.
 #
 # Nor is the division absolute. The real hippocampus can generalise somewhat. H.M. could still
 # acquire skills and, slowly, some facts. And some memories may never stop needing the hippocampus,

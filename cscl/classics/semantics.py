@@ -5,6 +5,7 @@ item -> 8 representation units -> 15 hidden units -> attributes
 """
 
 import copy
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -121,21 +122,37 @@ def introduce_a_bird(net: Subjects) -> Subjects:
     return told
 
 
+def newcomer_facts(name: str) -> tuple[Tensor, Tensor, Tensor]:
+    """`patterns` for two facts: that the newcomer is a bird, and what it can do."""
+    require_choice("name", name, tuple(NEWCOMERS))
+    return patterns(
+        {(name, "is a"): facts("bird", "is a"), (name, "can"): {"grow", "move", NEWCOMERS[name]}}
+    )
+
+
+def examine(nets: Iterable[Subjects], name: str) -> Acquisition:
+    """Ask a network, as it stands at each epoch, what the old items and the newcomer can do."""
+    new = newcomer_facts(name)
+    items, relations, targets = (torch.cat(pair) for pair in zip(CORPUS, new, strict=True))
+    can = relations[:, RELATIONS.index("can")] == 1
+    asked = items[can], relations[can]
+    errors = (torch.stack([net(*asked) for net in nets]) - targets[can]).abs().sum(3).numpy()
+    return Acquisition(errors[..., -1], errors[..., :-1])
+
+
 @torch.inference_mode()
 def learn_newcomer(
     net: Subjects, name: str, interleaved: bool, rate: float = RATE, epochs: int = 300
 ) -> Acquisition:
     """Teach a copy of `net`, which knows the newcomer for a bird, what it can do."""
-    require_choice("name", name, tuple(NEWCOMERS))
-    new = patterns(
-        {(name, "is a"): facts("bird", "is a"), (name, "can"): {"grow", "move", NEWCOMERS[name]}}
-    )
+    new = newcomer_facts(name)
     items, relations, targets = (torch.cat(pair) for pair in zip(CORPUS, new, strict=True))
-    taught, can = slice(0 if interleaved else len(QUESTIONS), None), relations[:, 2] == 1
-    net, answers = copy.deepcopy(net), []
-    asked, lesson = (items[can], relations[can]), (items[taught], targets[taught])
-    for _ in range(epochs + 1):
-        answers.append(net(*asked))
-        net.learn(*lesson, rate, relations[taught])
-    stacked = (torch.stack(answers) - targets[can]).abs().sum(3).numpy()
-    return Acquisition(stacked[..., -1], stacked[..., :-1])
+    taught = slice(0 if interleaved else len(QUESTIONS), None)
+    lesson = items[taught], targets[taught], rate, relations[taught]
+
+    def practise(net: Subjects) -> Iterator[Subjects]:
+        for _ in range(epochs + 1):
+            yield net
+            net.learn(*lesson)
+
+    return examine(practise(copy.deepcopy(net)), name)

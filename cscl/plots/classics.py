@@ -9,6 +9,7 @@ from cscl.classics.semantics import ITEMS, Acquisition, Development
 from cscl.plots.style import (
     GREEN,
     GREY,
+    HIPPOCAMPUS,
     KEYED,
     LOOKS,
     PURPLE,
@@ -77,19 +78,27 @@ def differentiation(development: Development, epoch: int) -> Picture:
     )
 
 
-def newcomer(runs: Mapping[str, Acquisition]) -> Picture:
-    """Learning what a new bird can do, and the harm to what is known of the old birds."""
+def newcomer(runs: Mapping[str, Acquisition], hippocampus: np.ndarray | None = None) -> Picture:
+    """Learning what a new bird can do, and the harm to what is known of the old birds.
+
+    `hippocampus` is the error (subjects,) of a hippocampus's own answer, drawn as a level line.
+    """
     figure, (new, old) = panels(1, 2, (9, 3.6), KEYED)
     figure.subplots_adjust(wspace=0.25)
+    if len(runs) + (hippocampus is not None) > 2:  # room for a second row of the key
+        figure.subplots_adjust(bottom=0.31)
     birds = [ITEMS.index("robin"), ITEMS.index("canary")]
     for (name, run), (colour, style) in zip(runs.items(), LOOKS, strict=False):
         epochs = np.arange(len(run.new))
         band_over(new, epochs, run.new, colour, name, style)
         band_over(old, epochs, run.damage[..., birds].mean(2), colour, name, style)
+    if hippocampus is not None:
+        level = np.stack([hippocampus, hippocampus])
+        band_over(new, epochs[[0, -1]], level, HIPPOCAMPUS, "The hippocampus's own answer", ":")
     new.set(xlabel="Epoch", ylabel="Error, 95% band")
     hold([new], 0, 2.2)
     new.set_title("What the newcomer can do", fontsize=11)
-    key_below(new)
+    key_below(new, ncols=2)
     old.axhline(0, color=GREY, linewidth=1)
     old.set(xlabel="Epoch", ylabel="Rise in error")
     hold([old], -0.2, 2)
@@ -99,4 +108,6 @@ def newcomer(runs: Mapping[str, Acquisition]) -> Picture:
         + course(run.damage[..., birds].mean(2))
         for name, run in runs.items()
     ]
+    if hippocampus is not None:
+        said.append(f"The hippocampus's own answer has an error of {hippocampus.mean():.2f}")
     return figure.described("Curves of error while a new bird is learnt", *said)

@@ -1,3 +1,4 @@
+import copy
 import math
 
 import numpy as np
@@ -69,6 +70,22 @@ def test_the_penguin_and_the_sparrow(development):
     sparrow = semantics.learn_newcomer(told, "sparrow", False)
     quick, slow = ((run.new.mean(1) < 0.5).argmax() for run in (sparrow, focused))
     assert quick < slow and sparrow.damage[quick].mean() < focused.damage[slow].mean() / 3
+
+
+def test_a_network_is_examined_as_it_stands_at_each_epoch(development):
+    def practise(net, rate):
+        items, relations, targets = semantics.newcomer_facts("penguin")
+        for _ in range(100):
+            yield net
+            net.learn(items, targets, rate, relations)
+
+    taught, idle = (
+        semantics.examine(practise(copy.deepcopy(development.net), rate), "penguin")
+        for rate in (0.1, 0)
+    )
+    assert taught.new.shape == (100, 10) and taught.old.shape == (100, 10, 8)
+    assert taught.new[-1].mean() < taught.new[0].mean() / 2 and taught.damage[-1].mean() > 0
+    assert (idle.new == taught.new[0]).all() and not idle.damage.any()
 
 
 def test_the_rats_gradient():

@@ -13,9 +13,11 @@ from cscl.aha.experiments.separation import Pairs
 from cscl.classics.amnesia import TwoTraces
 from cscl.classics.interference import Forgetting
 from cscl.classics.notebook import EPOCHS, Consolidation
+from cscl.classics.semantics import Acquisition
 from cscl.data import Episodes, Task
 from cscl.estimates import Estimate
 from cscl.plots import words
+from cscl.plots.style import HIPPOCAMPUS
 from cscl.scamnet.attribution import Matches
 from cscl.scamnet.experiments.averaging import LearningCurves, Tracking
 from cscl.scamnet.experiments.collapse import Collapse
@@ -83,6 +85,15 @@ def test_forgetting_and_sleep():
     curves = np.stack([falling.T, rising.T], 2)
     says(plots.sleep_curves({"A": curves}), "score falls from 80% to 20%", "class's rises from 5%")
     says(plots.many_days({"A": curves}), "1 night.", "falls from 80% to 20%", "ends at 60%")
+
+
+def test_a_newcomer_with_and_without_a_hippocampus():
+    runs = {"Replay": Acquisition(np.array([[2.0, 2], [1, 1]]), np.zeros((2, 2, 8)))}
+    figure = plots.newcomer(runs, hippocampus=np.array([0, 0.5]))
+    says(figure, "its error falls from 2.00 to 1.00", "own answer has an error of 0.25")
+    line = figure.axes[0].lines[-1]
+    assert line.get_color() == HIPPOCAMPUS and list(line.get_ydata()) == [0.25, 0.25]
+    assert "hippocampus" not in plots.newcomer(runs).description
 
 
 def test_lesions():
