@@ -10,7 +10,13 @@ from cscl.plots.lesions import after_a_lesion, gradient, replay_errors
 from cscl.plots.matching import collapse_curves, collapse_trial, explanation, heat_maps
 from cscl.plots.memory import before_and_after, memory_weights, one_map, real_distances
 from cscl.plots.pretraining import distillation_step, filled_in, inside, vital_signs
-from cscl.plots.scores import effect_bars, published_and_measured, score_bars, score_curves
+from cscl.plots.scores import (
+    effect_bars,
+    grouped_bars,
+    published_and_measured,
+    score_bars,
+    score_curves,
+)
 from cscl.plots.sleep import sleep_curves, table_one
 from cscl.plots.stored import stored_picture
 from cscl.plots.style import Picture
@@ -39,6 +45,7 @@ __all__ = [
     "explanation",
     "filled_in",
     "gradient",
+    "grouped_bars",
     "heat_maps",
     "image_row",
     "ink_rows",

@@ -49,6 +49,31 @@ def score_bars(
     )
 
 
+def grouped_bars(
+    groups: Mapping[str, Sequence[Estimate]], names: Sequence[str], title: str
+) -> Picture:
+    """Each group has one accuracy for each of `names`, in their order."""
+    height = 1.1 + 0.36 * len(groups) * len(names)
+    figure, (ax,) = panels(size=(8, height), margins=(2.6, 0.55, 1.1, 0.4))
+    rows, thick = np.arange(len(groups)), 0.75 / len(names)
+    for place, (name, *scores) in enumerate(zip(names, *groups.values(), strict=True)):
+        heights = rows + thick * (place - (len(names) - 1) / 2)
+        halves, colour = [score.ci95 for score in scores], CLASS_COLOURS[place]
+        ax.barh(heights, means(scores), 0.92 * thick, xerr=halves, color=colour, capsize=3)
+        for y, score in zip(heights, scores, strict=True):
+            plain(ax.text(2, y, name, va="center"))  # a key could not name a bar of no length
+            ax.text(102, y, str(score), va="center")
+    name_rows(ax, rows, groups)
+    ax.set(xlim=(0, 100), xlabel="Accuracy (%), with 95% interval")
+    ax.invert_yaxis()
+    headline(figure, title)
+    said = [
+        f"{shortened(group, 80)}. {_ranked(dict(zip(names, scores, strict=True)))}"
+        for group, scores in groups.items()
+    ]
+    return figure.described(titled("Groups of bars of accuracy in percent", title), *said)
+
+
 def effect_bars(
     effects: Mapping[str, Estimate], published: Mapping[str, float], title: str
 ) -> Picture:

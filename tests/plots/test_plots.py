@@ -28,6 +28,23 @@ def test_bars_show_the_means_and_their_intervals():
     ]
 
 
+def test_grouped_bars_put_each_score_in_its_group_under_its_name():
+    groups = {"a": [Estimate(40, 2), Estimate(0, 0)], "b": [Estimate(90, 5), Estimate(70, 1)]}
+    figure = plots.grouped_bars(groups, ("Old", "New"), "Mine")
+    (ax,) = figure.axes
+    assert [label.get_text() for label in ax.get_yticklabels()] == ["a", "b"]
+    named = {round(x.get_position()[1], 2): x.get_text() for x in ax.texts[::2]}
+    bars = [(round(bar.get_center()[1], 2), bar.get_width()) for bar in ax.patches]
+    assert [(round(y), named[y], width) for y, width in sorted(bars)] == [
+        (0, "Old", 40),
+        (0, "New", 0),
+        (1, "Old", 90),
+        (1, "New", 70),
+    ]
+    assert [x[:, 0].tolist() for x in ax.collections[0].get_segments()] == [[38, 42], [85, 95]]
+    assert "b. Old: 90.0 ± 5.0; New: 70.0 ± 1.0" in figure.description
+
+
 def test_only_wrong_answers_are_boxed(glyphs):
     episode = Episodes(glyphs.catalogue, Task(3, 1, 4), 1)[0]
     answers = episode.targets.clone()
