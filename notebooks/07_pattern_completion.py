@@ -301,8 +301,9 @@ assert limits["hebbian"] <= 0.15 and limits["pseudo-inverse"] > 2.5 * limits["he
 # ## 6. Separate first
 #
 # There is another way to deal with similar memories: keep the simple rule, and store codes that are
-# not similar. That is the job of lesson 06's separator. We store twenty drawings of a single
-# character, with the Hebbian rule, and cue each code with half of its firing units silenced.
+# not similar. That is the job of lesson 06's separator. We give it twenty different characters,
+# store their codes with the Hebbian rule, and cue each code with half of its firing units silenced.
+# In a *dense* code a quarter of the units fire, and in a *sparse* one, one in a hundred.
 #
 # Sparse codes suit a different kind of update, in which only the most strongly driven units fire,
 # as many as a code has. It is the separator's competition again, and it is what our version of AHA
@@ -310,28 +311,51 @@ assert limits["hebbian"] <= 0.15 and limits["pseudo-inverse"] > 2.5 * limits["he
 
 
 # %%
-def completed(activity, inhibition, character):
+def completed(features, activity, inhibition=0, rule="hebbian"):
+    """The percentage of codes that come back exactly, and the mean overlap of two codes."""
     separator = separation.separator_with(encoder.width, 1000, activity, inhibition)
-    codes = separator(seen.features[20 * character : 20 * character + 20])
-    active = separator.config.active
-    network = aha.WinnersCompleter(1000, active, aha.CompleterConfig(rule="hebbian"))
+    codes, active = separator(features), separator.config.active
+    network = aha.WinnersCompleter(1000, active, aha.CompleterConfig(rule=rule))
     network.store(codes)
     half = codes * (codes.cumsum(1) <= active / 2)  # keep the first half of each code's units
-    return 100 * (network(half) == codes).all(1).float().mean().item()
+    overlaps = (codes @ codes.T / active)[~torch.eye(len(codes), dtype=torch.bool)]
+    return 100 * (network(half) == codes).all(1).float().mean().item(), overlaps.mean().item()
 
 
-kinds = {"Dense codes": (0.25, 0), "Sparse codes": (0.01, 0), "Sparse and inhibited": (0.01, 1)}
-scores = {
-    name: Estimate.of([completed(*kind, c) for c in range(10)]) for name, kind in kinds.items()
-}
-dense, sparse, inhibited = (score.mean for score in scores.values())
-assert dense <= sparse < 50 and inhibited == 100
-plots.score_bars(scores, "Codes completed exactly, among twenty near-duplicates")
+def compare(sets, kinds):
+    scores, overlaps = {}, {}
+    for name, kind in kinds.items():
+        exact, overlap = torch.tensor([completed(features, *kind) for features in sets]).T
+        scores[name], overlaps[name] = Estimate.of(exact), overlap.mean()
+        print(f"{name}: two memories share {overlaps[name]:.0%} of their firing units")
+    return scores, overlaps
+
+
+by_character = seen.features.view(20, 20, -1)  # (character, drawing, feature)
+kinds = {"Dense codes": (0.25, 0), "Sparse codes": (0.01, 0)}
+apart, shared = compare(by_character.transpose(0, 1)[:10], kinds)  # ten sets of drawings
+assert apart["Dense codes"].mean < 5 and apart["Sparse codes"].mean > 95
+assert shared["Dense codes"] > 0.2 and shared["Sparse codes"] < 0.03
+plots.score_bars(apart, "Codes completed exactly, among twenty different characters")
 
 # %% [markdown]
-# Completion pulls similar patterns together, and that is just what ruins it when the memories
-# themselves are similar. Separation has to come first. For inputs as alike as these, and a rule as
-# plain as this one, sparsity alone is not enough.
+# The rule is the same, and so is the number of units. Dense codes overlap, so every cue also drives
+# the other memories, and a rule this plain cannot discount them. Sparse codes hardly overlap, and
+# they come back whole. This is the classic reason for a sparse dentate gyrus in front of CA3.
+#
+# Sparsity has a limit, though. Now we store twenty drawings of a *single* character, and also try
+# lesson 06's refractory inhibition.
+
+# %%
+alike, shared = compare(by_character[:10], kinds | {"Sparse and inhibited": (0.01, 1)})
+dense, sparse, inhibited = (score.mean for score in alike.values())
+assert dense <= sparse < 10 and inhibited == 100
+assert shared["Sparse codes"] > 0.2 and shared["Sparse and inhibited"] < 0.01
+plots.score_bars(alike, "Codes completed exactly, among twenty near-duplicates")
+
+# %% [markdown]
+# Near-duplicates get overlapping codes even when those are sparse, and completion pulls them
+# together. Inhibition makes each drawing recruit other units, and recall is exact again.
 
 # %% [markdown]
 # ## 7. The whole circuit
@@ -426,12 +450,16 @@ for task, (items, whole) in tasks.items():
 
 different, near = ({lesion: x for (t, lesion), x in results.items() if t == task} for task in tasks)
 assert near["separator"][0] < near["none"][0] - 5 and near["completer"][1] > 2 * near["none"][1]
-assert abs(different["completer"][0] - different["none"][0]) <= 1
+assert all(abs(count - different["none"][0]) <= 1 for count, _ in different.values())
+assert aha.DEFAULT.hippocampus.completer.rule == "pseudo-inverse"
+assert completed(studied.features, 0.25, rule="pseudo-inverse")[0] > 95
 
 # %% [markdown]
-# The separator matters when memories are alike. The completer hardly changes which label wins,
-# because the retriever's guess already leans the right way. What it adds is *one clean memory* in
-# place of a blend, and lesson 08 will need that.
+# Here the separator matters only when memories are alike. Dense codes are good enough for different
+# characters, as they were not in section 6, where the rule was Hebbian: this completer has the
+# pseudo-inverse rule. The completer hardly changes which label wins, because the retriever's guess
+# already leans the right way. What it adds is *one clean memory* in place of a blend, and lesson 08
+# will need that.
 
 # %% [markdown]
 # ## 8. How good is it?
@@ -483,10 +511,11 @@ assert theirs.mean > alone.mean
 #
 # - Recurrent connections turn stored patterns into attractors, and recall is a fall in energy.
 # - A Hebbian network holds few patterns, and fewer still if they are alike. The pseudo-inverse rule
-#   and separation are two remedies.
+#   is one remedy, and separation is another: sparse codes are enough for different characters, and
+#   near-duplicates need inhibition too.
 # - AHA stores through the separator and recalls through the retriever.
-# - The separator earns its place on near-duplicates, and the completer on the quality of what is
-#   recalled. On plain classification the encoder matters most.
+# - In the whole circuit, the separator earns its place on near-duplicates, and the completer on the
+#   quality of what is recalled. On plain classification the encoder matters most.
 
 # %% [markdown]
 # ## What this does not explain about the brain
