@@ -1,7 +1,7 @@
 """Complementary learning systems: a fast hippocampus and a slow neocortex, in PyTorch.
 
 Importing this package is instant. Import the part you need: `cscl.data`, `cscl.scamnet`,
-`cscl.aha`, `cscl.classics`, `cscl.plots`, `cscl.widgets` or `cscl.exercises`.
+`cscl.aha`, `cscl.lifetime`, `cscl.classics`, `cscl.plots`, `cscl.widgets` or `cscl.exercises`.
 """
 
 from importlib import import_module
@@ -9,12 +9,17 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from cscl.continual import ContinualLearner
+    from cscl.lifetime import LifetimeLearner
     from cscl.scamnet.classifier import FewShotClassifier
 
-__all__ = ["ContinualLearner", "FewShotClassifier"]
+__all__ = ["ContinualLearner", "FewShotClassifier", "LifetimeLearner"]
 __version__ = "0.4.0"
 
-_HOMES = {"ContinualLearner": "cscl.continual", "FewShotClassifier": "cscl.scamnet.classifier"}
+_HOMES = {
+    "LifetimeLearner": "cscl.lifetime",
+    "ContinualLearner": "cscl.continual",
+    "FewShotClassifier": "cscl.scamnet.classifier",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -17,7 +17,7 @@ LAYERS = [
     BASE | {"confidence", "provenance", "resumable", "schedule", "storage", "__version__"},
     {"data"},
     {"scamnet", "aha", "classics"},
-    {"continual"},
+    {"continual", "lifetime"},
     {"plots"},
     {"widgets", "exercises", "gallery", "lab"},
     {"cli"},
@@ -26,7 +26,7 @@ LAYERS = [
 DRAWING = ["matplotlib", "IPython", "ipywidgets", "anywidget", "jupyterlab", "nbformat", "jupytext"]
 MODELS = [
     ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__")
-    for part in ("data", "scamnet", "aha", "classics")
+    for part in ("data", "scamnet", "aha", "classics", "lifetime")
     for path in (PACKAGE / part).rglob("*.py")
 ]
 

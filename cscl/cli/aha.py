@@ -7,12 +7,14 @@ import typer
 from typer import Option
 
 from cscl.cli import common
+from cscl.cli.life import life
 
 if TYPE_CHECKING:
     from cscl.continual import ContinualLearner
     from cscl.estimates import Estimate
 
 app = typer.Typer(help="AHA, an artificial hippocampus, and its encoders.", no_args_is_help=True)
+app.command()(life)
 
 Preset = Annotated[Literal["default", "paper"], Option(help="The best config, or the paper's.")]
 Split = Annotated[Literal["val", "test"], Option(help="Choose settings on val; report on test.")]

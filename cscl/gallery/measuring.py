@@ -66,6 +66,10 @@ COMMANDS = {
     "aha-stream": ("aha stream", 2),
     "aha-instances": ("aha instances", 1),
     "aha-instances-paper": ("aha instances --preset paper --no-lesions", 2),
+    "aha-life": ("aha life --lesions", 22),
+    "aha-life-100": ("aha life --capacity 100 --conditions both,hippocampus_alone", 2),
+    "aha-life-glyphs": ("aha life --dataset glyphs", 9),
+    "aha-life-cifar-fs": ("aha life --dataset cifar-fs --per-day 2 --capacity 50", 4),
 }
 
 log = logging.getLogger(__name__)

@@ -65,12 +65,12 @@ class SavedLearner:
             slow = UpgradedNeocortex(self.tensors["neocortex.past.means"])
         for name, system in (("neocortex", slow), ("hippocampus", fast)):
             if tensors := take_prefix(name, self.tensors):
-                _put(tensors, system.cpu())
+                put_tensors(tensors, system.cpu())
                 system.to(device)
         return slow
 
 
-def _put(tensors: dict[str, Tensor], system: nn.Module) -> None:
+def put_tensors(tensors: dict[str, Tensor], system: nn.Module) -> None:
     """Like `load_state_dict`, for tensors whose shapes have grown with what was learnt."""
     for name, part in system.named_children():
         if isinstance(part, Network) and (layers := take_prefix(f"{name}.layers", tensors)):
