@@ -55,10 +55,8 @@ def life(
         )
     print(f"{data}\n{lives[seed].days} days of {per_day} classes. Accuracies are in percent.")
     _print_table("Condition", result["conditions"])
-    pixels = result["nearest_pixels"]
-    print(
-        f"Keeping every image and comparing pixels: {_cell(pixels['all'], pixels['ci95']['all'])} on all."
-    )
+    pixels = _cell(result["nearest_pixels"]["all"], result["nearest_pixels"]["ci95"]["all"])
+    print(f"Keeping every image, and comparing pixels, scores {pixels} on all.")
     if lesions:
         _print_table("Change without", {k: v["change"] for k, v in result["lesions"].items()})
     print(

@@ -18,6 +18,7 @@ from cscl.lifetime.network import framed
 
 TESTS = 5  # drawings of each class that are only tested on, at most
 WAYS, STRANGERS = 20, 200  # classes in a one-shot test, and at most in all of them
+FOLLOWED = 5, 20  # classes, and drawings of each
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,6 @@ class Day:
     today: float  # both systems, on today's classes, before sleep
     by_day: Tensor  # (days so far,) the neocortex alone, on each day's classes, after sleep
     unseen: float  # one-shot, on strangers, after sleep
-    strangers: Tensor  # (classes, drawings, F) their features
     evening: Tensor | None  # on the last day only: `by_day` for both systems, before sleep
 
 
@@ -38,6 +38,7 @@ class Life:
     studied: Tensor
     tested: Tensor
     strangers: Tensor  # of other alphabets, which are never learnt
+    followed: Tensor  # a few of those, with more drawings, to follow on a map
     per_day: int
 
     @classmethod
@@ -73,7 +74,8 @@ class Life:
             unmet = list(range(len(others.catalogue.classes)))
         drawings = _draw(images, met, needed, shots + TESTS, generator)
         strangers = _draw(others or images, unmet, STRANGERS, TESTS, generator)
-        return cls(drawings[:, :shots], drawings[:, shots:], strangers, per_day)
+        followed = _draw(others or images, unmet, *FOLLOWED, generator)
+        return cls(drawings[:, :shots], drawings[:, shots:], strangers, followed, per_day)
 
     @property
     def days(self) -> int:
@@ -82,23 +84,22 @@ class Life:
     def lessons(self, day: int) -> tuple[Percepts, Tensor]:
         """One day's drawings and their labels. The first day is 0."""
         classes = torch.arange(day * self.per_day, (day + 1) * self.per_day)
-        return _unseen_ink(self.studied[classes]), classes.repeat_interleave(self.studied.shape[1])
+        return _without_features(self.studied[classes]), classes.repeat_interleave(
+            self.studied.shape[1]
+        )
 
     def score(self, learner: LifetimeLearner, days: range) -> Tensor:
         """Percent right on the classes of each of `days`, among all that the learner knows."""
         if not learner.classes:
             return torch.zeros(len(days))
         classes = torch.arange(days.start * self.per_day, days.stop * self.per_day)
-        answers = torch.tensor(learner.predict(_unseen_ink(self.tested[classes])))
+        answers = torch.tensor(learner.predict(_without_features(self.tested[classes])))
         right = answers.view(len(classes), -1) == classes[:, None]
         return 100 * right.view(len(days), -1).float().mean(1)
 
-    def strangers_seen_by(self, learner: LifetimeLearner) -> Tensor:
-        """(classes, drawings, F)"""
-        if not len(self.strangers):
-            return torch.zeros(0, 0, learner.config.width)
-        features = learner.perceive(_unseen_ink(self.strangers)).features.cpu()
-        return features.unflatten(0, self.strangers.shape[:2])
+    def unseen(self, learner: LifetimeLearner) -> float:
+        """Percent right in one-shot tests on the strangers, or NaN if there are none."""
+        return one_shot(seen_by(learner, self.strangers)) if len(self.strangers) else torch.nan
 
     def live(self, learner: LifetimeLearner, lesion_day: int | None = None) -> Iterator[Day | None]:
         """Yield each day's tests, and None at each step of its night.
@@ -118,8 +119,7 @@ class Life:
             else:  # the hippocampus is alone, so it is tested while it is full
                 by_day = self.score(learner, range(day))
                 learner.sleep()
-            strangers = self.strangers_seen_by(learner)
-            yield Day(today, by_day, one_shot(strangers), strangers, evening)
+            yield Day(today, by_day, self.unseen(learner), evening)
 
 
 def open_lives(
@@ -145,6 +145,11 @@ def open_lives(
     if 0 <= classes - days * per_day < WAYS and dataset_name(dataset) and split != "val":
         others, about = read("val"), f"{about}, and strangers from val"
     return about, {seed: Life.of(images, days, per_day, shots, seed, others) for seed in seeds}
+
+
+def seen_by(learner: LifetimeLearner, ink: Tensor) -> Tensor:
+    """Features (classes, drawings, F), on the CPU, of ink (classes, drawings, 1, SIDE, SIDE)."""
+    return learner.perceive(_without_features(ink)).features.cpu().unflatten(0, ink.shape[:2])
 
 
 def one_shot(features: Tensor, ways: int = WAYS) -> float:
@@ -190,6 +195,6 @@ def _draw(
     return framed(1 - grey(to_unit_range(images[rows.flatten()]))).unflatten(0, rows.shape)
 
 
-def _unseen_ink(ink: Tensor) -> Percepts:
+def _without_features(ink: Tensor) -> Percepts:
     """Percepts with no features yet. The learner makes its own, as they change every night."""
     return Percepts(ink.flatten(0, 1), torch.zeros(len(ink) * ink.shape[1], 0))

@@ -34,6 +34,9 @@ class Network(Encoder):
             nn.Linear(64 * 4 * 4, width, bias=False),
             nn.BatchNorm1d(width),
         ).to(memory_format=torch.channels_last)
+        for name, buffer in self.named_buffers():
+            if name.endswith("running_var"):  # torch's guess of 1 would blind it after one night
+                buffer.fill_(0.01)
         # A class has one direction for each of the TURNS. Only the first is a real character's.
         self.directions = nn.Parameter(torch.zeros(0, len(TURNS), width))
         straight = affine_grid(torch.eye(2, 3)[None], [1, 1, RETINA, RETINA], False)

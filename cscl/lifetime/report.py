@@ -13,7 +13,7 @@ from cscl.estimates import Estimate
 from cscl.lifetime.config import LifetimeConfig
 from cscl.lifetime.learner import LifetimeLearner
 from cscl.lifetime.life import Day, Life, one_shot
-from cscl.lifetime.rivals import LESIONS, newborn
+from cscl.lifetime.rivals import LESIONS, settings
 from cscl.progress import progress
 
 SCORES = ("all", "today", "unseen")
@@ -40,9 +40,8 @@ def record(days: Sequence[Day], at_birth: float) -> Record:
 
 
 def lived(life: Life, learner: LifetimeLearner) -> Record:
-    at_birth = one_shot(life.strangers_seen_by(learner))
-    days = [replace(day, strangers=day.strangers[:0].clone()) for day in life.live(learner) if day]
-    return record(days, at_birth)
+    at_birth = life.unseen(learner)
+    return record([day for day in life.live(learner) if day], at_birth)
 
 
 def nearest_pixels(life: Life) -> Record:
@@ -73,17 +72,19 @@ def compare(
     device: str | None = None,
 ) -> dict[str, Any]:
     """Every learner lives each of `lives`, which are given by seed. A lesion's change is paired."""
-    learners = {name: (name, config) for name in conditions}
-    lesioned = {name: ("both", replace(config, **LESIONS[name])) for name in lesions}
-    wanted = [*learners.values(), *[("both", config)] * bool(lesioned), *lesioned.values()]
-    records: dict[tuple[str, LifetimeConfig], list[Record]] = {key: [] for key in wanted}
-    for seed, key in progress(list(product(lives, records)), "Lives"):
-        records[key].append(lived(lives[seed], newborn(*key, seed=seed, device=device)))
+    learners = {name: settings(name, config) for name in conditions}
+    lesioned = {name: settings("both", replace(config, **LESIONS[name])) for name in lesions}
+    intact = settings("both", config)
+    wanted = [*learners.values(), *[intact] * bool(lesioned), *lesioned.values()]
+    records: dict[tuple[Any, ...], list[Record]] = {key: [] for key in wanted}  # each just once
+    for seed, (kind, its_config) in progress(list(product(lives, records)), "Lives"):
+        learner = kind(its_config, seed=seed, device=device)
+        records[kind, its_config].append(lived(lives[seed], learner))
 
     result = {"conditions": {name: summary(records[key]) for name, key in learners.items()}}
     result["nearest_pixels"] = summary([nearest_pixels(life) for life in lives.values()])
     for name, key in lesioned.items():
-        pairs = zip(records[key], records["both", config], strict=True)
+        pairs = zip(records[key], records[intact], strict=True)
         changes = [{score: part[score] - whole[score] for score in SCORES} for part, whole in pairs]
         scores = summary([{score: part[score] for score in SCORES} for part in records[key]])
         result.setdefault("lesions", {})[name] = scores | {"change": summary(changes)}

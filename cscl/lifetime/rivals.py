@@ -77,6 +77,14 @@ LESIONS: dict[str, dict[str, Any]] = {
 }
 
 
+def settings(
+    condition: str, config: LifetimeConfig
+) -> tuple[type[LifetimeLearner], LifetimeConfig]:
+    require_choice("condition", condition, list(CONDITIONS))
+    kind, changes = CONDITIONS[condition]
+    return kind, replace(config, **changes)
+
+
 def newborn(
     condition: str = "both",
     config: LifetimeConfig | None = None,
@@ -84,7 +92,6 @@ def newborn(
     seed: int = 0,
     device: str | None = None,
 ) -> LifetimeLearner:
-    """A learner of one of the CONDITIONS. With one seed, all start from the same weights."""
-    require_choice("condition", condition, list(CONDITIONS))
-    kind, changes = CONDITIONS[condition]
-    return kind(replace(config or LifetimeConfig(), **changes), seed=seed, device=device)
+    """A learner of one of the CONDITIONS."""
+    kind, config = settings(condition, config or LifetimeConfig())
+    return kind(config, seed=seed, device=device)
