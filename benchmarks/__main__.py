@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from benchmarks import browser, commands, course, functions, matching, training
+from benchmarks import browser, commands, course, functions, life, matching, training
 from benchmarks.measuring import processor
 from cscl.devices import pick_device
 from cscl.provenance import provenance
@@ -19,6 +19,7 @@ SUITES = {
     "steps": training.steps,
     "functions": functions.run,
     "commands": commands.run,
+    "life": life.run,
     "lessons": course.lessons,
     "widgets": browser.widgets,
 }

@@ -382,7 +382,7 @@ plots.score_bars(on_digits, "Ten digits, five examples of each", chance=10)
 # The default met the digits one a day, through replay alone. In either order it matches our
 # function, which had them all at once. It differs a little because it works out for itself how far
 # to trust $S$, and allows for the noise in a mean of few examples. This escape from interference is
-# open only because the features never change.
+# open only because the features never change. Lesson 13 takes that away.
 
 # %% [markdown]
 # ## 5. At full scale

@@ -56,6 +56,8 @@ TABLES = {
         [
             ("cpu", "commands", "`cscl data list`"),
             ("cpu", "functions", "Learner on `characters`: study 20, predict 20"),
+            ("cpu", "life", "One life of 20 days"),
+            ("cpu", "life", "One life of 60 days"),
             ("cpu", "lessons", SLOWEST),
             ("cpu", "lessons", "The whole course"),
         ],
@@ -98,7 +100,7 @@ def headline() -> Rows:
         return cell("Speed-up", row) + " times as fast" * ("seconds" in row)
 
     slowest = find("cpu", "lessons", SLOWEST)
-    machine = f"On two CPU cores ({cell('Processor', slowest)})"
+    machine = f"On two CPU cores ({cell('Processor', slowest).split(',')[0]})"
     return [
         [machine, "Measured, or against a [plain baseline](docs/speed.md)"],
         ["The slowest lesson, Run All", cell("Time", slowest)],

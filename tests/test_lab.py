@@ -19,7 +19,7 @@ def contents(folder):
 
 def test_the_copies_are_whole_notebooks_that_stand_alone(cscl, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert "11 lessons copied" in cscl("lab", "--copy-only")
+    assert "12 lessons copied" in cscl("lab", "--copy-only")
     for lesson in lab.lessons():
         copy = nbformat.read(tmp_path / "cscl-lessons" / lesson.name, 4)
         nbformat.validate(copy)
@@ -40,7 +40,7 @@ def test_a_second_run_keeps_every_file_and_restores_a_deleted_one(cscl, tmp_path
 
 def test_a_file_that_is_no_longer_a_notebook_is_kept(cscl, tmp_path):
     (tmp_path / lab.lessons()[0].name).write_text("[]")
-    assert "10 lessons copied" in cscl("lab", tmp_path, "--copy-only", "--no-solutions")
+    assert "11 lessons copied" in cscl("lab", tmp_path, "--copy-only", "--no-solutions")
 
 
 @pytest.mark.parametrize("lesson", lab.lessons(), ids=lambda path: path.stem)

@@ -20,6 +20,7 @@ from cscl.exercises.hippocampus import (
     pseudo_inverse_rule,
     standard_error,
 )
+from cscl.exercises.lifetime import realign, share_out
 from cscl.exercises.memory import running_mean, shots_in_the_limit
 from cscl.exercises.pretraining import hidden_error, information, teacher_targets
 
@@ -42,7 +43,9 @@ __all__ = [
     "overlap_matrix",
     "patch_shares",
     "pseudo_inverse_rule",
+    "realign",
     "running_mean",
+    "share_out",
     "shots_in_the_limit",
     "spillover",
     "standard_error",

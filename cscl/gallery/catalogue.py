@@ -61,6 +61,19 @@ def _table_one_bars(sources: Sources) -> plots.Picture:
 
 
 FIGURES = [
+    Figure(
+        "course-lifetime",
+        "A learner that starts from random weights needs both systems. Five lives on Omniglot's "
+        "evaluation alphabets. Where there are both, the neocortex is tested on its own.",
+        lambda sources: plots.whole_life(sources["aha-life"]),
+        ["aha-life"],
+    ),
+    Figure(
+        "course-memory-ages",
+        "The same learner on its last evening. Removing its hippocampus takes the newest memories.",
+        lambda sources: plots.memory_ages(sources["aha-life"]["conditions"]["both"]),
+        ["aha-life"],
+    ),
     _simulated(
         "course-overview",
         "An artificial hippocampus sees six synthetic characters once. It recalls them from "

@@ -7,6 +7,7 @@ from cscl.plots.dualnet import learning, tracking, training_history
 from cscl.plots.episodes import episode_grid, image_row
 from cscl.plots.hippocampus import circuit, ink_rows, morph_codes, separation_curve, settling
 from cscl.plots.lesions import after_a_lesion, gradient, replay_errors
+from cscl.plots.lifetime import memory_ages, three_lives, whole_life
 from cscl.plots.matching import collapse_curves, collapse_trial, explanation, heat_maps
 from cscl.plots.memory import before_and_after, memory_weights, one_map, real_distances
 from cscl.plots.pretraining import distillation_step, filled_in, inside, vital_signs
@@ -52,6 +53,7 @@ __all__ = [
     "inside",
     "learning",
     "many_days",
+    "memory_ages",
     "memory_weights",
     "morph_codes",
     "newcomer",
@@ -68,7 +70,9 @@ __all__ = [
     "stored_picture",
     "table",
     "table_one",
+    "three_lives",
     "tracking",
     "training_history",
     "vital_signs",
+    "whole_life",
 ]

@@ -82,7 +82,7 @@ def brain_map(neocortex: str, hippocampus: str, upward: str, downward: str) -> P
 
 def course_map() -> Picture:
     """The lessons, and which leads to which."""
-    figure, ax = canvas(9, 3.3)
+    figure, ax = canvas(10, 3.3)
     stops = {
         "01 Why two\nsystems": ((0.8, 1.6), GREY),
         "02 Episodes and\npatches": ((2.3, 2.5), GREEN),
@@ -93,7 +93,8 @@ def course_map() -> Picture:
         "07 Pattern\ncompletion": ((3.9, 0.7), PURPLE),
         "08 Replay and\nconsolidation": ((5.5, 0.7), PURPLE),
         "09 When\nit hurts": ((7.1, 0.7), GREY),
-        "10 Your own\nimages": ((8.25, 1.6), GREY),
+        "10 Your own\nimages": ((7.6, 1.6), GREY),
+        "13 A lifetime\nof learning": ((9.2, 1.6), INK),
     }
     for text, (centre, colour) in stops.items():
         box(ax, centre, (1.3, 0.62), text, colour)
@@ -101,12 +102,13 @@ def course_map() -> Picture:
         arrow(ax, [(0.8, edge), (0.8, y), (1.65, y)], GREY)
         for x in (2.95, 4.55, 6.15):
             arrow(ax, [(x, y), (x + 0.3, y)], GREY)
-        arrow(ax, [(7.75, y), (8.25, y), (8.25, edge)], GREY)
+        arrow(ax, [(7.75, y), (8.05, y), (8.05, edge)], GREY)
+    arrow(ax, [(8.25, 1.6), (8.55, 1.6)], GREY)
     ax.text(4.7, 3.0, "SCAM-Net: a fast network and a slow one learn to see", ha="center")
     ax.text(3.9, 0.12, "AHA: an artificial hippocampus", ha="center")
-    first, *middle, last = stops
+    first, *middle, meeting, last = stops
     return figure.described(
-        f"A map of the course, with two paths from {first} to {last}",
+        f"A map of the course, with two paths from {first} to {meeting}, and then {last}",
         f"SCAM-Net's path is {', '.join(middle[:4])}",
         f"AHA's path is {', '.join(middle[4:7])}, and then {middle[7]}",
     )

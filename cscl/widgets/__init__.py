@@ -19,6 +19,7 @@ from cscl.widgets.hippocampus import (
     recall_player,
     separation_explorer,
 )
+from cscl.widgets.lifetime import life_experiment, life_player
 from cscl.widgets.memory import map_explorer, staleness_explorer, weights_explorer
 from cscl.widgets.pad import sample_drawings
 from cscl.widgets.pretraining import (
@@ -46,6 +47,8 @@ __all__ = [
     "inside_explorer",
     "interference_explorer",
     "lesion_explorer",
+    "life_experiment",
+    "life_player",
     "map_explorer",
     "mask_explorer",
     "morph_explorer",

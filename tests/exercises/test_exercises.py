@@ -42,6 +42,8 @@ LIKELY_MISTAKES = {
     "stopping_points": (lambda errors: errors.min(0).values, "the row"),
     "imagine": (lambda w, y, noise: normalize(w[y] + noise), "length 1 first"),
     "fair_evidence": (lambda logits: torch.logsumexp(logits, 0), "the sum"),
+    "share_out": (lambda counts, room: [room // len(counts)] * len(counts), "last of the fullest"),
+    "realign": (lambda d, x, y: d @ torch.linalg.lstsq(y, x).solution, "backwards"),
     "half_life": (lambda decay: 1 / (1 - decay), "time constant"),
     "kl_consistency": (
         lambda f, s: kl_div(f.log_softmax(1), s.softmax(1), reduction="none").mean(),

@@ -14,9 +14,11 @@ from cscl.aha.experiments.completion import as_patterns
 from cscl.aha.experiments.consolidation import Run
 from cscl.classics import notebook, semantics
 from cscl.data import Episodes, Task, load_images
+from cscl.lifetime import Life, LifetimeConfig
+from cscl.lifetime.watching import side_by_side
 from cscl.scamnet.experiments import averaging, collapse, distillation
 from cscl.scamnet.pretraining import load_reconstructor
-from cscl.widgets import days
+from cscl.widgets import days, lifetime
 from cscl.widgets.explorer import Experiment
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -89,7 +91,20 @@ def days_experiment():
     return widgets.days_experiment(aha.load_encoder("characters"), seen, 12, plots.course_map())
 
 
+def short_life():
+    return Life.of(load_images("glyphs", "val", 52, classes=20), days=2, per_day=3, shots=2)
+
+
+def life_player():
+    *_, diaries = side_by_side(short_life(), LifetimeConfig(capacity=9, steps=3, batch=8))
+    return widgets.life_player(diaries)
+
+
 BUILDERS = {
+    "life_player": life_player,
+    "life_experiment": lambda: widgets.life_experiment(
+        short_life(), LifetimeConfig(capacity=9, steps=2, batch=8), plots.course_map()
+    ),
     "forgetting_explorer": forgetting_explorer,
     "days_experiment": days_experiment,
     "interference_explorer": widgets.interference_explorer,
@@ -137,6 +152,7 @@ BUILDERS = {
 @pytest.fixture(params=sorted(set(widgets.__all__) - {"teaching_pad", "sample_drawings"}))
 def widget(request, monkeypatch):
     monkeypatch.setattr(averaging, "STEPS", 2)
+    monkeypatch.setattr(lifetime, "STEPS", (1, 2))
     monkeypatch.setattr(days, "DAYS", 1)
     monkeypatch.setattr(days, "SEEDS", 1)
     small = aha.SeparatorConfig(128)
