@@ -17,7 +17,7 @@
 #
 # By the end you will be able to:
 #
-# - show that teaching a network one new class damages the others;
+# - show that a slow learner needs many steps, and that spending them on new things wrecks the old;
 # - make a hippocampus recall its memories from noise, and sharpen them through the big loop;
 # - write a night of replay, and compare focused with interleaved learning;
 # - read AHA's main table critically, with the baselines and intervals that it needs.
@@ -27,25 +27,25 @@
 
 # %%
 import copy
+from dataclasses import replace
 
 import numpy as np
 import torch
-from torch.nn.functional import cross_entropy
+from torch.nn.functional import cross_entropy, normalize
 
 from cscl import aha, data, exercises, plots, widgets
-from cscl.aha.experiments import consolidation, dreams, published
+from cscl.aha.convnet import distorted_grids
+from cscl.aha.experiments import dreams, published
 from cscl.assets import stored_result
+from cscl.estimates import Estimate
+from cscl.lifetime import Life, LifetimeConfig, LifetimeLearner
+from cscl.lifetime.episodes import dream_everything
+from cscl.lifetime.network import glance
+from cscl.progress import progress
 
 dataset = data.lesson_dataset()  # real Omniglot if it is on disk, and synthetic glyphs if not
 images = data.load_images(dataset, "test", aha.SIDE, classes=100)
 print("Using", images)
-
-encoder = aha.load_encoder("characters")  # shipped weights, which never saw these classes
-runs = [
-    consolidation.Run.shuffled(drawings, seed=0)
-    for drawings in consolidation.draw_runs(encoder, images, 5)
-]
-run = runs[0]  # nineteen known classes and a new one, with twenty drawings of each
 
 # %% [markdown]
 # ## 1. The night shift
@@ -69,8 +69,8 @@ run = runs[0]  # nineteen known classes and a new one, with twenty drawings of e
 
 # %%
 plots.brain_map(
-    neocortex="Classifier: learns in many small steps,\nand keeps what it learns.",
-    hippocampus="AHA: holds today's items, recalls them\nfrom noise, and is then emptied.",
+    neocortex="A network whose every layer learns,\nin many small steps.",
+    hippocampus="AHA: stores each drawing at once,\nand recalls it from noise.",
     upward="replayed items,\nwith labels",
     downward="a recall, fed back\nas a cue",
 )
@@ -78,57 +78,99 @@ plots.brain_map(
 # %% [markdown]
 # ## 2. Just teach it?
 #
-# Our neocortex is a linear softmax classifier on the frozen encoder's features, as in the AHA
-# paper. It has learnt nineteen characters, from sixteen drawings each. Now it meets a twentieth,
-# *once*. We test it on drawings that it has never seen. The config `aha.GRADUAL` pairs this
-# classifier with lesson 07's hippocampus, so that we can watch it learn.
+# Our neocortex is a small convolutional network that starts from random weights. Its layers turn a
+# drawing $x$ into **features** $f(x)$. Each class $k$ has a **direction** $w_k$ among the features,
+# and the network answers with the nearest:
 #
-# The obvious plan is to add an output for the new class, and train on the one example until it
-# sticks. Training on new material alone is called **focused** learning. We use a learning rate high
-# enough to make its effect plain.
+# $$p(k \mid x) = \operatorname{softmax}_k\big(12 \cos(f(x), w_k)\big).$$
+#
+# Layers and directions all learn by gradient descent. Yesterday it learnt ten characters, from
+# three drawings each. We will call those *old*. Today it meets ten *new* ones, also in three
+# drawings each. Every test is on drawings that it never studied, with all twenty answers allowed.
+# One run can mislead, so we make five, each with its own weights and draw of characters, and give
+# 95% intervals.
+
+# %%
+config = LifetimeConfig(capacity=100, steps=50, batch=30, learning_rate=5e-4, recent=0.5)
+config = replace(config, shelter=False, consistency=0, decay=0, rehearsal=0)  # a plain network
+
+runs = []
+for seed in progress(range(5), "Yesterday"):
+    life = Life.of(images, days=2, per_day=10, shots=3, seed=seed)
+    learner = LifetimeLearner(config, seed=seed, device="cpu")
+    learner.study(*life.lessons(0))
+    learner.sleep()  # section 4 opens this up
+    learner.study(*life.lessons(1))  # today's drawings, which reach only the hippocampus
+    runs.append((life, learner))
+
+
+@torch.no_grad()
+def score(network, life, directions=None):
+    """Percent right on the old classes, and on the new."""
+    directions = network.directions[:, 0] if directions is None else directions
+    answers = (network(life.tested.flatten(0, 1)) @ normalize(directions).T).argmax(1)
+    right = answers.view(20, -1) == torch.arange(20)[:, None]
+    return 100 * right.view(2, -1).float().mean(1).numpy()
+
+
+def report(name, scores):
+    old, new = Estimate.of_rows(np.transpose(scores))
+    print(f"{name:<27} old classes {old:3.0f} %,  new classes {new:3.0f} %")
+    return old.mean, new.mean
+
+
+before = report("Before", [score(learner.neocortex.slow, life) for life, learner in runs])
+assert before[0] > 80 and before[1] == 0
+
+# %% [markdown]
+# The obvious plan is to add ten directions, and train on today's drawings as they come. Here is the
+# whole training loop. It bends each drawing a little, and differently each time, as another hand
+# would. We begin with what life offers: one exposure, so one step.
 
 
 # %%
-def teach(neocortex, next_batch, steps=160, rate=0.03):
-    """A copy of `neocortex` with a twentieth output, trained on batches of features and labels."""
-    student = copy.deepcopy(neocortex)
-    student.weights.data = torch.cat([student.weights, torch.zeros(1, encoder.width)])
-    student.bias.data = torch.cat([student.bias, torch.zeros(1)])
-    optimiser = torch.optim.Adam(student.parameters(), lr=rate)
-    for _ in range(steps):
-        features, labels = next_batch()
+def teach(learner, ink, labels, batches, rate=5e-4):
+    """A copy of the learner's network, after a step on each batch of indices into `ink`."""
+    network = copy.deepcopy(learner.neocortex.slow).train().requires_grad_()
+    generator = torch.Generator().manual_seed(learner.seed)
+    old = normalize(network.directions[:, 0].detach())
+    new = 0.1 * normalize(torch.randn(10, network.width, generator=generator))  # short, and random
+    network.directions = torch.nn.Parameter(torch.cat([old, new])[:, None])
+    optimiser = torch.optim.Adam(network.parameters(), lr=rate, fused=True)
+    for batch in batches:
+        bent = glance(ink[batch], distorted_grids(len(batch), 1.5, generator))
         optimiser.zero_grad()
-        cross_entropy(student(features), labels).backward()
+        cross_entropy(12 * network.cosines(bent), labels[batch]).backward()
         optimiser.step()
-    return student
+    return network.eval()
 
 
-def report(name, neocortex):
-    tests, labels = run.tests()
-    right = 100.0 * (neocortex(tests.features).argmax(1) == labels)
-    old, new = right[labels < 19].mean().item(), right[labels == 19].mean().item()
-    print(f"{name}: old classes {old:.0f} %, new class {new:.0f} %")
-    return old, new
+def on_todays_drawings(steps, rate):
+    for life, learner in runs:
+        today, labels = life.lessons(1)
+        yield score(teach(learner, today.ink, labels, [torch.arange(30)] * steps, rate), life)
 
 
-config = aha.GRADUAL.with_replay(learning_rate=0.03)
-learner = aha.ContinualLearner(encoder, config).fit(*run.training())
-support, labels = run.support()  # one further drawing of every class. The last is the new one.
-
-before = report("Before", learner.neocortex)
-focused = report(
-    "Focused", teach(learner.neocortex, lambda: (support.features[19:], torch.tensor([19])))
-)
-assert before[1] == 0 and focused[1] > 80 and focused[0] < before[0] - 3
+once = [
+    report(f"One step, at rate {rate}", list(on_todays_drawings(1, rate)))
+    for rate in (0.0005, 0.01, 0.1)
+]
+crammed = report("Fifty steps, at rate 0.0005", list(on_todays_drawings(50, 0.0005)))
+assert once[0][1] < 10 and all(old < 60 and new < 60 for old, new in once[1:])
+assert crammed[1] > 80 and crammed[0] < 50
 
 # %% [markdown]
-# The new class is learnt, and the old ones pay for it. Every step says "answer twenty", and nothing
-# says when not to. This is **interference**. It is mild here, because only the last layer learns
-# and the features keep the classes well apart. When McCloskey and Cohen (1989) trained all the
-# layers of a network on one list and then on another, it lost the first almost at once.
+# One small step teaches it next to nothing. A bigger step is no short cut: it ruins the old
+# classes before it has taught the new. This learner needs many steps.
 #
-# The cure is to **interleave**: mix old examples in with the new. But that seems to need a store of
-# old examples, and a brain has no hard disk. It has a hippocampus.
+# Fifty steps do teach the new classes, and the old ones are mostly lost. Training on new material
+# alone is called **focused** learning. Every step says "it is one of today's ten", and nothing
+# speaks for yesterday's. This is the **catastrophic interference** of lesson 01 (McCloskey and
+# Cohen, 1989).
+#
+# So the neocortex needs today's drawings many times over, with old ones mixed in, or
+# **interleaved**. But the drawings are gone by nightfall, and a brain has no hard disk. It has a
+# hippocampus.
 
 # %% [markdown]
 # ## 3. The idea: recall from noise
@@ -148,14 +190,14 @@ assert before[1] == 0 and focused[1] > 80 and focused[0] < before[0] - 3
 # (Koster et al., 2018). That is no evidence for a loop that goes all the way out to an image, as
 # AHA's does.
 #
-# We now let three hippocampi study the same twenty drawings. One is our rebuild of the paper's,
-# whose networks train live for a few seconds. The paper puts the noise in the pixels, but we follow
-# the authors' code, in which it takes the place of the features. One is our default, which takes
-# its noise directly into CA3, so that every memory has an equal chance. It also recalls features as
-# well as images, and so can loop without the encoder. The third is our default with its completer
+# Three hippocampi now study the same twenty drawings, through lesson 07's fixed encoder. One is our
+# rebuild of the paper's, in which the noise takes the place of the features, as in the authors'
+# code (the paper puts it in the pixels). One is our default, which takes its noise directly into
+# CA3, so that every memory has an equal chance. The third is our default with its completer
 # lesioned.
 
 # %%
+encoder = aha.load_encoder("characters")  # shipped weights, which never saw these classes
 learners = {
     "The paper's": aha.ContinualLearner("autoencoder"),
     "Default": aha.ContinualLearner(encoder),
@@ -165,7 +207,7 @@ learners = {
 }
 drawings = images.by_class()[:20, 0]
 for one in learners.values():
-    one.study(drawings, labels)
+    one.study(drawings, range(20))
 ink = 1 - drawings / 255
 plots.ink_rows(
     {"Items 1 to 10": ink[:10], "Items 11 to 20": ink[10:]}, "What they studied"
@@ -216,48 +258,188 @@ assert paper[1] > paper[0] + 0.01 and default[0] > 0.99
 # %% [markdown]
 # ## 4. A night of replay
 #
-# Now we can interleave. The hippocampus studies one drawing of each of the twenty classes. Then the
-# input is switched off. We fill a temporary **buffer** with dreams, and train the neocortex on
-# random batches from it. No real drawing is used.
+# Back to our five learners. Each has a hippocampus of the default kind, so needs no big loop. It
+# has stored yesterday's thirty drawings and today's thirty, at one exposure each. Now the input is
+# switched off. We fill a temporary **buffer** with dreams, and hand it to the same `teach`. Half of
+# each batch is new, and half old. No real drawing is used.
 
 # %%
-sleeper = aha.ContinualLearner(encoder, config).fit(*run.training())  # as in section 2
-sleeper.study(support, labels)
-generator = torch.Generator().manual_seed(0)
-
-noise = torch.rand(200, config.hippocampus.separator.units, generator=generator)
-dreamt = sleeper.hippocampus.complete(noise)  # random recall
-dreamt = sleeper.hippocampus.recall(dreamt.features)  # the big loop
-
-
-def replayed():
-    batch = torch.randint(len(noise), (20,), generator=generator)
-    return dreamt.features[batch], dreamt.labels[batch]
-
-
-ours = report("The loop above", teach(sleeper.neocortex, replayed))
-packaged = report("The package's sleep()", sleeper.sleep().neocortex)
-print("Items left in the hippocampus:", sleeper.hippocampus.items)
-assert min(ours[0], packaged[0]) > focused[0] and min(ours[1], packaged[1]) > 70
+ours = []
+for life, learner in runs:
+    generator = torch.Generator().manual_seed(learner.seed)
+    noise = torch.rand(300, config.hippocampus.separator.units, generator=generator)
+    dreamt = learner.hippocampus.complete(noise)  # random recall
+    ink, labels = dreamt.image.clamp(0, 1), dreamt.labels.argmax(1)
+    halves = [
+        among.float().multinomial(50 * 15, replacement=True, generator=generator).view(50, 15)
+        for among in (labels < 10, labels >= 10)
+    ]
+    ours.append(score(teach(learner, ink, labels, torch.cat(halves, 1)), life))
+interleaved = report("Interleaved dreams", ours)
+assert interleaved[0] > before[0] - 10 and interleaved[1] > 75
 
 # %% [markdown]
-# Both versions learn the new class and keep more of the old ones. The hippocampus is now empty, and
-# ready for another day. The two can differ a little, for three reasons. They draw different dreams.
-# `sleep` skips the big loop, since section 3 showed that this hippocampus has no need of it. And
-# where we picked from the buffer evenly, `sleep` chooses what to replay.
+# The same network, in the same fifty steps, now knows both. The package's `sleep` does much the
+# same, except that `dream_everything` fills its buffer with one dream of each item. The setting
+# `recent` is the share of replay that goes to today's classes. We give each learner two nights from
+# the same evening, which differ in that setting alone, and test the neocortex as it sleeps.
+
+# %%
+checks = [0, 1, 3, 6, 10, 15, 20, 30, 40, 50]  # the steps after which we test
+
+
+def night(learner, **changes):
+    """A copy of the learner sleeps. Yields its network at each of the checks."""
+    sleeper = copy.deepcopy(learner)
+    sleeper.config = sleeper.neocortex.config = replace(config, **changes)
+    yield sleeper.neocortex.slow
+    for step, neocortex in enumerate(sleeper.sleeping(), 1):
+        if step in checks:
+            yield neocortex.slow
+
+
+def scores_through_a_night(run, **changes):  # for the widget below
+    life, learner = run
+    return (score(network, life) for network in night(learner, **changes))
+
+
+nights, at_dawn = {}, {}
+for title, recent in (("Focused replay", 1), ("Interleaved replay", 0.5)):
+    nights[title], at_dawn[title] = np.zeros((len(runs), len(checks), 2)), []
+    for run, (life, learner) in enumerate(progress(runs, title)):
+        for check, network in enumerate(night(learner, recent=recent)):
+            nights[title][run, check] = score(network, life)
+        at_dawn[title].append(network)
+    report(title, nights[title][:, -1])
+
+focused, mixed = (curves.mean(0) for curves in nights.values())  # (checks, old or new)
+assert max(focused[1, 1], mixed[1, 1]) < 10 and mixed[checks.index(6), 1] < 50
+assert all(curve[checks.index(10), 1] < curve[-1, 1] - 10 for curve in (focused, mixed))
+assert focused[-1, 0] < 50 and focused[-1, 1] > 80
+assert mixed[-1, 0] > before[0] - 10 and mixed[-1, 1] > 75 and mixed[:, 0].min() < mixed[-1, 0] - 2
+assert abs(focused[-1] - crammed).max() < 15 and abs(mixed[-1] - interleaved).max() < 10
+assert all(len(dream_everything(one.hippocampus, torch.Generator())[0]) == 60 for _, one in runs)
+plots.sleep_curves(nights, checks)
 
 # %% [markdown]
-# ### Which memories deserve the time?
+# After one step, neither neocortex knows the new classes, and both need tens of steps to master
+# them. Focused replay teaches them and wrecks the old ones, just as the real drawings did.
+# Interleaved replay teaches them too. The old classes dip while the new ones push in, and then
+# recover, because they are there to push back. Both nights end close to our own loop's scores.
 #
-# Nineteen of the twenty items are things that the neocortex already knows. The paper makes sure
-# that every batch holds at least one dream of the new class. In the authors' code the model is told
-# which class that is, and they suggest more selective replay as future work. One way is to ask how
-# surprised the neocortex is by each dream. The package replays a dream more often the higher this
-# **novelty** is. It also evens out the items, so that one gains nothing by turning up in many
-# dreams.
+# Replay supplies the many steps. Interleaving is what protects the old.
+#
+# **Predict first.** Can gentleness take the place of interleaving? Give *Today's share* 100%, and
+# **Sleep** at a rate of 0.0002. Then go back to 0.0005, with a share of 90%. How much can one old
+# dream in ten save?
+
+# %%
+widgets.replay_experiment(
+    scores_through_a_night,
+    runs,
+    checks,
+    first=plots.sleep_curves({"Interleaved replay": nights["Interleaved replay"]}, checks),
+)
+
+# %% [markdown] tags=["answer"]
+# <details><summary>Check your prediction</summary>
+#
+# It cannot. The lower rate slows the forgetting, but it slows the learning too. By dawn the new
+# classes are learnt, and the old ones are far below where interleaving leaves them.
+#
+# One old dream in ten saves a great deal, though less than an even mixture does. The old classes
+# fall steeply at first, and are climbing back by dawn.
+#
+# </details>
+
+# %% tags=["answer"] jupyter={"source_hidden": true}
+# Checks the answer above, on three of the runs.
+gentle, sprinkled = (
+    np.mean([list(scores_through_a_night(run, **changes)) for run in runs[:3]], 0)
+    for changes in ({"recent": 1, "learning_rate": 2e-4}, {"recent": 0.9})
+)
+assert gentle[-1, 1] > 75 and focused[-1, 0] < gentle[-1, 0] < mixed[-1, 0] - 10
+assert gentle[checks.index(10), 1] < focused[checks.index(10), 1] - 20
+assert focused[-1, 0] + 25 < sprinkled[-1, 0] < mixed[-1, 0]
+assert sprinkled[:, 0].min() < min(75, sprinkled[-1, 0] - 5)
 
 # %% [markdown]
-# ### Exercise 1: a novelty signal
+# ### Where is the damage?
+#
+# Focused replay may have spoilt the features, or only left the directions pointing the wrong way.
+# To tell, we keep each network's layers, and replace every direction by the mean features of that
+# class's studied drawings. Whatever this repairs was not lost from the features.
+
+
+# %%
+@torch.no_grad()
+def refitted(network, life):
+    return score(network, life, network(life.studied.flatten(0, 1)).view(20, 3, -1).mean(1))
+
+
+newborn = [LifetimeLearner(config, seed=seed, device="cpu") for seed in range(len(runs))]
+networks = {"Random weights": [one.neocortex.slow for one in newborn]} | at_dawn
+untrained, repaired, intact = (
+    report(name, [refitted(network, life) for network, (life, _) in zip(each, runs, strict=True)])
+    for name, each in networks.items()
+)
+gap, left = mixed[-1, 0] - focused[-1, 0], intact[0] - repaired[0]
+print(f"Focused replay cost the old classes {gap:.0f} points. With new directions, {left:.0f}.")
+assert 0 < left < gap / 3
+assert min(untrained) > 60 and all(np.less(untrained, intact))
+
+# %% [markdown]
+# Most of the damage is in the directions, or in how they line up with features that have moved. The
+# smaller part is in the features themselves. But the repair needed the old drawings, which
+# focused learning goes without.
+#
+# The first row is a caution. Class means do fairly well even on random features, and take no steps
+# at all. It is learning by gradient descent that is slow, and what it buys is better features.
+#
+# Our hippocampus also had room for *every* old drawing. Lesson 10 asks what to do when it holds
+# only today's. Lesson 13 runs this network for many days, with further protections that soften
+# focused replay's harm without removing it.
+#
+# **In your own words.** Why do the old classes suffer at all, if no step ever shows one?
+
+# %% [markdown] tags=["answer"]
+# <details><summary>One answer</summary>
+#
+# The softmax makes classes compete, so each step turns the old directions away from today's
+# drawings, and nothing turns them back. And all classes share the layers, so the features that
+# those directions pointed to have moved.
+#
+# </details>
+
+# %% [markdown]
+# ### Exercise 1: the mixture
+#
+# `is_new` (B,) is True for the dreams of today's classes. Return each dream's chance of being
+# picked, so that the new ones together get `share` of the picks, and the old ones the rest. Within
+# each group, all are alike.
+
+
+# %% tags=["exercise"]
+def replay_chances(is_new, share):
+    return ...
+
+
+exercises.replay_chances.check(replay_chances)
+
+# %% [markdown] tags=["solution"]
+# <details><summary>Solution</summary>
+#
+# ```python
+# def replay_chances(is_new, share):
+#     return torch.where(is_new, share / is_new.sum(), (1 - share) / (~is_new).sum())
+# ```
+#
+# </details>
+
+# %% [markdown]
+# ### Exercise 2: a novelty signal
+#
+# That mixture must be told which dreams are new. The neocortex's own surprise could say instead.
 #
 # `logits` (B, classes) are the neocortex's responses to some dreams, and `recalled` (B,) are the
 # labels that the hippocampus gave them. Return one minus the probability that the neocortex gives
@@ -282,78 +464,13 @@ exercises.novelty_signal.check(novelty_signal)
 # </details>
 
 # %% [markdown]
-# One run can mislead, so here are five, each with its own twenty characters. In both panels the
-# neocortex learns only from dreams. The only difference is which dreams are replayed.
-
-# %%
-nights = {
-    title: np.stack(
-        [consolidation.sleep_curve(encoder, config.with_replay(bias=bias), one) for one in runs]
-    )
-    for title, bias in (("Focused replay", "focused"), ("Interleaved replay", "novelty"))
-}
-(focused_old, focused_new), (mixed_old, mixed_new) = (
-    night[:, -1].mean(0) for night in nights.values()
-)
-print(f"Old classes at dawn: focused {focused_old:.0f} %, interleaved {mixed_old:.0f} %")
-assert mixed_old > focused_old + 5 and min(focused_new, mixed_new) > 80
-plots.sleep_curves(nights)
-
-# %% [markdown]
-# Replay alone is not what protects old knowledge. Interleaving is.
+# ## 5. Checking the paper: Table I
 #
-# **Predict first.** Choose focused replay, and **Sleep** at lower rates until it does no harm. Is
-# the new class still learnt by dawn? Then go back to interleaved replay at a rate of 0.03, with only one dream an
-# item. Which suffers: the new class, the old ones, or both?
-
-# %%
-widgets.sleep_experiment(
-    encoder,
-    config,
-    runs,
-    first=plots.sleep_curves({"Interleaved replay": nights["Interleaved replay"]}),
-)
-
-# %% [markdown] tags=["answer"]
-# <details><summary>Check your prediction</summary>
-#
-# Yes. At 0.003, focused replay teaches the new class and spares the old ones. This task needs only
-# a small change to the weights, and the night ends before the harm begins.
-#
-# With one dream an item, both suffer. The twenty dreams fall at random, so about a third of the
-# items are never dreamt. Old classes lose ground when they are left out of the mixture. And in a
-# run that misses the new item, it is lost when the hippocampus is emptied.
-#
-# </details>
-
-# %% tags=["answer"] jupyter={"source_hidden": true}
-# Checks the answer above.
-gentle, brief = (
-    np.stack([consolidation.sleep_curve(encoder, changed, one) for one in runs])
-    for changed in (
-        config.with_replay(bias="focused", learning_rate=0.003),
-        config.with_replay(bias="novelty", rounds=1),
-    )
-)
-assert gentle[:, -1, 0].mean() > gentle[:, 0, 0].mean() - 2 and gentle[:, -1, 1].mean() > 90
-assert brief[:, -1, 0].mean() < mixed_old - 5 and brief[:, -1, 1].min() < 50
-twenties = dreams.dream_images(learners["Default"], 400, loops=0).view(20, 20, -1)
-assert 11.5 < np.mean([len(night.unique(dim=0)) for night in (twenties > 0.5)]) < 14.5
-
-# %% [markdown]
-# Notice a limit. The hippocampus studied an example of *every* old class, so it could replay them
-# all. A real day touches very little of what you know, and then replay is focused whether we like
-# it or not. Lesson 10 takes that up. It ends with the package's default neocortex, which takes no
-# gradient steps. It adds each replayed item to a running mean for its class, so the order of replay
-# cannot matter.
-
-# %% [markdown]
-# ## 5. Table I, and what its baselines show
-#
-# The paper's main result, its Table I, is this experiment, repeated for twenty runs. It reports
-# accuracy in the **short term**, when the hippocampus and the classifier answer together, and in
-# the **long term**, when the classifier answers alone after sleep. On the new class it reports
-# 74.5% and 51.5%, against 45% for the classifier with no hippocampus.
+# A first reading can skip this section. AHA's paper sets a gentler task. Its neocortex is a linear
+# classifier on frozen features, which knows nineteen characters. The hippocampus studies one
+# drawing of each, and one of a new character. Table I reports accuracy in the **short term**, when
+# both systems answer together, and in the **long term**, when the classifier answers alone after
+# sleep. On the new class it reports 74.5% and 51.5%, against 45% with no hippocampus.
 #
 # Here are its figures, as diamonds, beside our stored ones on real Omniglot. Three of the columns
 # use no hippocampus. *Frozen* is the classifier before it meets the new class. *Fine-tuned* trains
@@ -377,32 +494,29 @@ for result in results.values():
         abs(result["long_term"]["novel"] - result["fine_tuned"]["novel"])
         < result["long_term"]["ci95"]["novel"]
     )
+rebuilt, best = results.values()
+gaps = {
+    row: rebuilt[row]["novel"] - published.TABLE_ONE[row]["novel"]
+    for row in ("short_term", "long_term", "fine_tuned")
+}
+assert abs(gaps["short_term"]) < 5 and min(gaps["long_term"], gaps["fine_tuned"]) > 20
+assert all(best[row]["novel"] > rebuilt[row]["novel"] for row in gaps)
 plots.table_one(results, published.TABLE_ONE)
 
 # %% [markdown]
 # The paper's central claim holds in our rebuild. A class that was seen once ends up in the
-# classifier, by way of nothing but recall, and the old classes survive. In the short term, the
-# paper's equal mix of the two answers buys the new class at some cost to the others. The authors
-# suggest weighting each system by its confidence. Our default pools what the two systems know, and
-# lets the hippocampus overrule the result only for a cue that is very like one of its items.
+# classifier, by way of nothing but recall, and the old classes survive. On the new class, our
+# short-term figure is close to the paper's, but our long-term one is far higher. Our protocol and
+# some details differ, and we have not traced the gap to any one of them.
 #
-# Our short-term figures are close to the paper's, but our long-term one for the new class is far
-# higher, and shows no drop after sleep. Our protocol and some details differ, and we have not
-# traced the gap to any one of them.
+# The default scores higher still, but so does its fine-tuned baseline, so that gain is not the
+# hippocampus's. The likeliest source is its encoder, which is deeper and learnt from labels.
 #
-# The default scores higher still, but so does its fine-tuned baseline, which has no hippocampus. So
-# that gain is not the hippocampus's. The likeliest source is its encoder, which is deeper than the
-# paper's and learnt from labels.
-#
-# Now look at the baselines, as you would for any result.
-#
-# **What is the comparison?** The paper gives 45% on the new class for the classifier alone. A
-# frozen classifier scores zero, since it has never been trained to give that answer. From reading
-# the authors' code, which we did not run, we infer that their baseline was fine-tuned on the twenty
-# real examples, so we measure that too, and plot their figure beside it as a hollow diamond. The
-# paper does not say, and our baseline scores far higher than theirs, so we may be wrong. In our
-# runs fine-tuning does about as well as replay. That is no failure, and little surprise. Dreams are
-# close copies of those examples, and replay's aim is to stand in for them.
+# **What is the comparison?** A frozen classifier scores zero on the new class, not 45%. From
+# reading the authors' code, which we did not run, we infer that their baseline was fine-tuned on
+# the twenty real examples, and plot it there as a hollow diamond. The paper does not say, and ours
+# scores far higher, so we may be wrong. In our runs fine-tuning does about as well as replay. That
+# is no failure: replay's aim is to stand in for those examples.
 #
 # **What is being tested?** In the authors' code, the known classes appear to be tested on drawings
 # that the classifier was trained on, which would hide some forgetting. We test on held-out
@@ -413,7 +527,7 @@ plots.table_one(results, published.TABLE_ONE)
 # the error bars leave out the luck of which drawings those were.
 
 # %% [markdown]
-# ### Exercise 2: is 51.5 more than 45?
+# ### Exercise 3: is 51.5 more than 45?
 #
 # The **standard error** of a score is its standard deviation over repeats of the test. Return it,
 # in percentage points, for a score of `percent` (0 to 100) measured on `trials` independent trials.
@@ -447,19 +561,18 @@ exercises.standard_error.check(standard_error)
 # %% [markdown]
 # ## Summary
 #
-# - Focused learning of something new interferes with what a network knows. Interleaving greatly
-#   reduces it.
+# - Our neocortex needs many steps to learn. Replay supplies them from a single exposure.
+# - Focused replay teaches the new and wrecks the old. Interleaved replay teaches the new and keeps
+#   the old.
 # - An attractor network can generate its own training data, by recalling from noise.
 # - In the paper's model, the big loop sharpens a blended recall.
-# - In our runs, replay from the hippocampus teaches the neocortex about as well as the real
-#   examples would have.
 
 # %% [markdown]
 # ## What this does not explain about the brain
 #
 # Real replay is made of sequences, happens in quiet waking as well as in sleep, and can favour what
 # was rewarded (Kumaran, Hassabis and McClelland, 2016). It is not the same thing as dreaming. Our
-# neocortex changes only its last layer, and our hippocampus is wiped after a single night. In
+# dreams are labelled, our neocortex learns by backpropagation, and one night is enough for it. In
 # animals consolidation can take weeks, and whether detailed memories ever stop needing the
 # hippocampus is disputed (Nadel and Moscovitch, 1997).
 
@@ -476,5 +589,4 @@ exercises.standard_error.check(standard_error)
 # - McCloskey and Cohen (1989). *Psychology of Learning and Motivation* 24:109-165.
 # - Nadel and Moscovitch (1997). *Current Opinion in Neurobiology* 7:217-227.
 # - Rasch, Büchel, Gais and Born (2007). *Science* 315:1426-1429.
-# - Robins (1995). *Connection Science* 7:123-146.
 # - Wilson and McNaughton (1994). *Science* 265:676-679.

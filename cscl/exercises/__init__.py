@@ -18,6 +18,7 @@ from cscl.exercises.hippocampus import (
     novelty_signal,
     overlap_matrix,
     pseudo_inverse_rule,
+    replay_chances,
     standard_error,
 )
 from cscl.exercises.lifetime import realign, share_out
@@ -44,6 +45,7 @@ __all__ = [
     "patch_shares",
     "pseudo_inverse_rule",
     "realign",
+    "replay_chances",
     "running_mean",
     "share_out",
     "shots_in_the_limit",

@@ -2,6 +2,7 @@
 
 import torch
 from torch import Tensor
+from torch.nn.functional import normalize
 
 from cscl.aha.separator import overlap, winners
 from cscl.exercises.checking import Exercise, example
@@ -76,6 +77,23 @@ pseudo_inverse_rule = Exercise(
     },
     hint="The result has shape (units, units). Tensors have a fill_diagonal_ method.",
     moral="If the patterns are orthogonal, this is the Hebbian rule.",
+)
+
+replay_chances = Exercise(
+    cases=[(torch.arange(5) > 2, 0.5), (torch.arange(8) % 3 == 0, 0.9), (torch.arange(4) < 1, 0.2)],
+    reference=lambda is_new, share: torch.where(
+        is_new, share / is_new.sum(), (1 - share) / (~is_new).sum()
+    ),
+    mistakes={
+        "Those are the groups' shares. Divide each among the dreams of its group.": (
+            lambda is_new, share: torch.where(is_new, share, 1 - share)
+        ),
+        "That adds up to 1, but favours the bigger group. Divide each group by its own size.": (
+            lambda is_new, share: normalize(torch.where(is_new, share, 1 - share), p=1, dim=0)
+        ),
+    },
+    hint="Count each group with sum(), and choose between two values with torch.where.",
+    moral="However many old memories pile up, today's keep their share of the night.",
 )
 
 novelty_signal = Exercise(

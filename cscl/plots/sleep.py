@@ -1,12 +1,10 @@
 """Learning during sleep, and Table I."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from cscl.aha.experiments.consolidation import CHECK_EVERY
-from cscl.estimates import Estimate
 from cscl.plots.style import (
     GREEN,
     INK,
@@ -15,7 +13,7 @@ from cscl.plots.style import (
     PURPLE,
     SKY,
     Picture,
-    band,
+    band_over,
     key_below,
     panels,
 )
@@ -30,26 +28,27 @@ ROWS = {
 }
 
 
-def sleep_curves(nights: Mapping[str, np.ndarray]) -> Picture:
-    """One panel for each (runs, checks, known or novel) stack of `sleep_curve` results."""
+def sleep_curves(nights: Mapping[str, np.ndarray], steps: Sequence[int]) -> Picture:
+    """One panel for each stack of accuracies (runs, steps, old or new). Step 1 is marked."""
     figure, axes = panels(1, len(nights), (9 if len(nights) > 1 else 7, 3.6), KEYED, sharey=True)
     figure.subplots_adjust(wspace=0.08)
+    said, places = [], [f"step {step}" for step in steps]
     for ax, (title, curves) in zip(axes, nights.items(), strict=True):
-        steps = CHECK_EVERY * np.arange(curves.shape[1])
-        for column, (name, colour, style) in enumerate(
-            (("Old classes", GREEN, "-"), ("New class", PURPLE, "--"))
-        ):
-            scores = [Estimate.of(check) for check in curves[:, :, column].T]
-            band(ax, steps, scores, colour, name, style)
+        old, new = curves.T
+        band_over(ax, steps, old, GREEN, "Old classes")
+        band_over(ax, steps, new, PURPLE, "New classes", "--")
         ax.set(xlabel="Replay steps", ylim=(-3, 103))
         ax.set_title(title, fontsize=11)
+        said.append(
+            f"{shortened(title, 110)}: the old classes' score {course(old, 0, '%', places)}, "
+            f"and the new classes' {course(new, 0, '%', places)}"
+        )
+        if 1 in steps:
+            once = new[steps.index(1)].mean()
+            ax.plot(1, once, "o", color=INK, markersize=5, label="New classes after one step")
+            said[-1] += f" ({number(once, 0, '%')} after one step)"
     axes[0].set_ylabel("Accuracy (%), 95% band")
-    key_below(axes[len(axes) // 2])
-    said = [
-        f"{shortened(title, 110)}: the old classes' score {course(curves[..., 0].T, 0, '%')}, "
-        f"and the new class's {course(curves[..., 1].T, 0, '%')}"
-        for title, curves in nights.items()
-    ]
+    key_below(axes[0])
     return figure.described("Curves of accuracy during sleep", *said)
 
 

@@ -28,7 +28,7 @@ from cscl.widgets.pretraining import (
     inside_explorer,
     mask_explorer,
 )
-from cscl.widgets.sleep import dream_gallery, sleep_experiment
+from cscl.widgets.sleep import dream_gallery, replay_experiment
 from cscl.widgets.teaching import teaching_pad
 
 __all__ = [
@@ -56,9 +56,9 @@ __all__ = [
     "overfitting_explorer",
     "patch_explorer",
     "recall_player",
+    "replay_experiment",
     "sample_drawings",
     "separation_explorer",
-    "sleep_experiment",
     "staleness_explorer",
     "teaching_pad",
     "tracking_explorer",

@@ -1,25 +1,19 @@
 """The widgets of lesson 08."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 
 import numpy as np
+from numpy.typing import ArrayLike
 from torch import Tensor
 
 from cscl import plots
-from cscl.aha import AHAConfig, ContinualLearner
-from cscl.aha.config import Bias
-from cscl.aha.experiments.consolidation import Run, sleep_curve
+from cscl.aha import ContinualLearner
 from cscl.aha.experiments.dreams import dream_images
-from cscl.aha.vision import Encoder
 from cscl.widgets.explorer import Experiment, Explorer, Progress, choice, slider
 
 LOOPS = 3  # the most that the gallery shows
-REPLAYS: dict[Bias, str] = {
-    "novelty": "Interleaved, by novelty",
-    "none": "Interleaved, all alike",
-    "focused": "Focused on the new class",
-}
+SHARES, RATES = (0.1, 0.25, 0.5, 0.75, 0.9, 1), (0.0001, 0.0002, 0.0005, 0.001, 0.002)
 
 
 def dream_gallery(learners: Mapping[str, ContinualLearner]) -> Explorer:
@@ -42,27 +36,32 @@ def dream_gallery(learners: Mapping[str, ContinualLearner]) -> Explorer:
     )
 
 
-def sleep_experiment(
-    encoder: Encoder, config: AHAConfig, runs: Sequence[Run], first: plots.Picture
+def replay_experiment(
+    night: Callable[..., Iterable[ArrayLike]],
+    runs: Sequence[object],
+    steps: Sequence[int],
+    first: plots.Picture,
 ) -> Experiment:
-    """Let a learner sleep once for each of `runs`. `first` is shown until the button is pressed."""
+    """One night for each of `runs`. `first` is shown until the button is pressed.
 
-    def run(bias: Bias, rate: float, rounds: int) -> Progress:
-        changed = config.with_replay(bias=bias, rounds=rounds, learning_rate=rate)
-        dreams = "1 dream" if rounds == 1 else f"{rounds} dreams"
-        title, curves = f"{REPLAYS[bias]}: learning rate {rate:g}, {dreams} an item", []
-        for one in runs:
-            curves.append(sleep_curve(encoder, changed, one))
-            yield (
-                len(curves) / len(runs),
-                plots.sleep_curves({title: np.stack(curves)}) if len(curves) > 1 else None,
-            )
+    `night(run, recent=..., learning_rate=...)` yields the old and the new classes' accuracy after
+    each of `steps`.
+    """
+
+    def run(recent: float, rate: float) -> Progress:
+        title = f"Today's share {recent:.0%}, learning rate {rate:g}"
+        curves = np.zeros((len(runs), len(steps), 2))
+        for done, one in enumerate(runs):
+            for check, scores in enumerate(night(one, recent=recent, learning_rate=rate)):
+                curves[done, check] = scores
+                yield (done + check / len(steps)) / len(runs), None
+            so_far = {f"{title}: {done + 1} of {len(runs)} runs": curves[: done + 1]}
+            yield (done + 1) / len(runs), plots.sleep_curves(so_far, steps)
 
     return Experiment(
         run,
         first,
         "Sleep",
-        bias=choice("Replay", {name: bias for bias, name in REPLAYS.items()}),
-        rate=slider("Learning rate", (0.001, 0.003, 0.01, 0.03, 0.1), config.replay.learning_rate),
-        rounds=slider("Dreams an item", (1, 2, 5, 10, 25), config.replay.rounds),
+        recent=slider("Today's share", {f"{share:.0%}": share for share in SHARES}, 0.5),
+        rate=slider("Learning rate", RATES, 0.0005),
     )

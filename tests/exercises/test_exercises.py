@@ -25,6 +25,7 @@ LIKELY_MISTAKES = {
     "chance_of_a_free_unit": (lambda a, n: 1 - n * a, "multiply"),
     "hopfield_energy": (lambda w, x: -torch.diag(x @ w @ x.T), "Halve"),
     "pseudo_inverse_rule": (lambda x: x.T @ (x @ x.T).inverse() @ x, "diagonal"),
+    "replay_chances": (lambda new, s: new * s + ~new * (1 - s), "among the dreams"),
     "novelty_signal": (lambda logits, _: 1 - logits.softmax(1).max(1).values, "confident mistake"),
     "standard_error": (lambda p, n: math.sqrt(p / 100 * (1 - p / 100) / n), "percentage points"),
     "episodes_needed": (lambda s, h: math.ceil(s**2 / h**2), "1.96"),

@@ -83,7 +83,9 @@ def test_forgetting_and_sleep():
     says(figure, "the first list falls from 80% to 20%, and the second rises from 5% to 60%")
     says(figure, "passes half at trial 1")
     curves = np.stack([falling.T, rising.T], 2)
-    says(plots.sleep_curves({"A": curves}), "score falls from 80% to 20%", "class's rises from 5%")
+    figure = plots.sleep_curves({"A": curves}, [0, 1])
+    says(figure, "score falls from 80% to 20%", "classes' rises from 5%", "60% after one step")
+    assert "one step" not in plots.sleep_curves({"A": curves}, [0, 5]).description
     says(plots.many_days({"A": curves}), "1 night.", "falls from 80% to 20%", "ends at 60%")
 
 

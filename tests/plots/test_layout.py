@@ -81,7 +81,7 @@ def test_experiments_that_go_to_extremes():
     scores = [Estimate(value, 1) for value in (100, 0, 100)]
     figures = [
         plots.many_days({"Swinging": swing}),
-        plots.sleep_curves({"Swinging": swing}),
+        plots.sleep_curves({"Swinging": swing}, range(6)),
         plots.learning({"Swinging": LearningCurves(range(0), [0, 5, 10], scores, scores)}),
         plots.vital_signs({"Diverging": [Vitals(loss, 1, 1, 2) for loss in (1, 90)]}, 64, 2),
     ]

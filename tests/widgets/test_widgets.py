@@ -11,7 +11,6 @@ from PIL import Image
 
 from cscl import aha, plots, scamnet, widgets
 from cscl.aha.experiments.completion import as_patterns
-from cscl.aha.experiments.consolidation import Run
 from cscl.classics import notebook, semantics
 from cscl.data import Episodes, Task, load_images
 from cscl.lifetime import Life, LifetimeConfig
@@ -64,15 +63,11 @@ def dream_gallery():
     return widgets.dream_gallery(learners)
 
 
-def sleep_experiment():
-    features = torch.nn.functional.normalize(random(400, 256).float())
-    runs = [
-        Run.shuffled(aha.Percepts(torch.ones(400, 1, 52, 52), features), seed) for seed in (0, 1)
-    ]
-    config = aha.GRADUAL.with_replay(steps=10).with_hippocampus(separator=aha.SeparatorConfig(128))
-    return widgets.sleep_experiment(
-        aha.load_encoder("characters"), config, runs, plots.algorithm_diagram()
-    )
+def replay_experiment():
+    def night(run, recent, learning_rate):
+        return [(90, run), (90 - 80 * recent, run + 1e4 * learning_rate)]
+
+    return widgets.replay_experiment(night, [0, 5], [0, 1], plots.algorithm_diagram())
 
 
 def forgetting_explorer():
@@ -121,7 +116,7 @@ BUILDERS = {
     "capacity_explorer": widgets.capacity_explorer,
     "circuit_explorer": circuit_explorer,
     "dream_gallery": dream_gallery,
-    "sleep_experiment": sleep_experiment,
+    "replay_experiment": replay_experiment,
     "episode_explorer": episode_explorer,
     "collapse_explorer": lambda: widgets.collapse_explorer(
         collapse.supervision_collapse(characters(24), characters(24), 4, 2)

@@ -6,13 +6,11 @@ its other drawings, and both a frozen and a plainly fine-tuned classifier stand 
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import islice
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from cscl.aha.config import AHAConfig
 from cscl.aha.learner import ContinualLearner
 from cscl.aha.neocortex import Neocortex
 from cscl.aha.vision import Encoder, Percepts
@@ -22,7 +20,6 @@ from cscl.estimates import Estimate
 from cscl.progress import progress
 
 KNOWN, DRAWINGS, TRAINING = 19, 20, 16
-CHECK_EVERY = 4  # steps of a sleep
 CONDITIONS = ("frozen", "fine_tuned", "short_term", "long_term", "upper_bound")
 
 
@@ -55,7 +52,8 @@ class Run:
 
     def score(self, learner: ContinualLearner, all_novel: bool = True) -> tuple[float, float]:
         percepts, labels = self.tests(all_novel)
-        return _known_and_novel(torch.tensor(learner.predict(percepts)), labels)
+        right = 100.0 * (torch.tensor(learner.predict(percepts)) == labels)
+        return right[labels < KNOWN].mean().item(), right[labels == KNOWN].mean().item()
 
 
 @dataclass(frozen=True)
@@ -116,19 +114,3 @@ def _unprotected(learner: ContinualLearner) -> ContinualLearner:
         config = replace(tuned.neocortex.config, rehearsal=0, learning_rate=replay.learning_rate)
         tuned.neocortex.config = replace(config, fit_steps=replay.steps, fit_batch=replay.batch)
     return tuned
-
-
-@torch.no_grad()
-def sleep_curve(encoder: Encoder, config: AHAConfig, run: Run, seed: int = 0) -> np.ndarray:
-    """The neocortex's accuracy alone, every few steps of a sleep: (checks, known or novel)."""
-    learner = ContinualLearner(encoder, config, seed=seed).fit(*run.training())
-    learner.study(*run.support())
-    percepts, labels = run.tests()
-    checks = islice(learner.sleeping(), 0, None, CHECK_EVERY)
-    answers = (neocortex(percepts.features).argmax(1).cpu() for neocortex in checks)
-    return np.array([_known_and_novel(answer, labels) for answer in answers])
-
-
-def _known_and_novel(answers: Tensor, labels: Tensor) -> tuple[float, float]:
-    right = 100.0 * (answers == labels)
-    return right[labels < KNOWN].mean().item(), right[labels == KNOWN].mean().item()
