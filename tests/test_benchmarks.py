@@ -1,7 +1,9 @@
 """A ratio means something only if the baseline computes what the package does."""
 
+import json
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,11 +14,14 @@ from torch.testing import assert_close
 from benchmarks import baselines, matching, measuring
 from cscl import scamnet
 from cscl.data import Episodes, Task, open_catalogue
+from cscl.estimates import Estimate
+from cscl.lifetime import LifetimeConfig
 from cscl.scamnet import Backbone, DualNetConfig, Recipe, Trainer, patch_logits, tiles
 from cscl.scamnet.pretraining import Pretrainer
 from scripts import speed_tables
 
 CPU = torch.device("cpu")
+PEER = json.loads(Path(baselines.__file__).with_name("peer.json").read_text("utf-8"))["accuracy"]
 
 
 def normalised(backbone, images):
@@ -96,3 +101,21 @@ def test_peak_memory_counts_what_is_held_at_once():
 def test_peak_memory_of_a_process():
     row = measuring.process("", "-c", "x = b'x' * 2**27")
     assert 128 < row.mib < 160 and np.isfinite(row.seconds)
+
+
+@pytest.mark.parametrize("method", ["replay", "der", "ewc", "lwf"])
+def test_avalanche_had_our_updates_images_and_memory(method):
+    ours, entry = LifetimeConfig(), PEER["methods"][method]
+    steps, memory = PEER["days"] * ours.steps, ours.capacity * (method in ("replay", "der"))
+    used = {(row["steps"], row["images"], row["memory"]) for row in entry["grid"] + entry["lives"]}
+    assert used == {(steps, steps * ours.batch, memory)}
+
+
+@pytest.mark.parametrize("method", PEER["methods"])
+def test_avalanche_is_reported_at_the_best_of_its_grid_over_five_lives(method):
+    entry = PEER["methods"][method]
+    assert entry["settings"] == max(entry["grid"], key=lambda row: row["all"])["settings"]
+    assert [row["seed"] for row in entry["lives"]] == list(range(5))
+    for score in ("all", "unseen"):
+        estimate = Estimate.of([row[score] for row in entry["lives"]])
+        assert entry[score] == pytest.approx(estimate.as_json(), abs=0.01)
