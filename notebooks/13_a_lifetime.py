@@ -19,7 +19,7 @@
 #
 # - raise such a learner, and say how each of its two systems fails alone;
 # - explain why a memory goes stale when the features under it change, and repair it;
-# - find the gradient of retrograde amnesia in a model that was not given one;
+# - remove its hippocampus, and measure which memories are lost;
 # - place EWC, replay buffers and CLS-ER in the theory.
 #
 # You need lessons 06 to 08. Lessons 04 and 09 help with a paragraph each. Allow an hour. *Run →
@@ -53,10 +53,10 @@ plots.ink_rows(
 # %% [markdown]
 # ## 1. Born unable to see
 #
-# After his surgery, H.M. could no longer retain new events, while his older memories fared better
-# than his recent ones (Scoville and Milner, 1957). So something other than the hippocampus held
-# the old knowledge, and that something could not take in the new by itself. Complementary learning
-# systems theory says why a brain would be built so. Finding what things have in common takes small
+# After surgery on the hippocampus and its neighbours, H.M. could no longer retain new events,
+# while his older memories fared better than his recent ones (Scoville and Milner, 1957). So
+# something else held the old knowledge, and could not quickly take in the new by itself.
+# Complementary learning systems theory says why a brain would be built so. Finding what things have in common takes small
 # steps on mixed examples, and life supplies neither the repetition nor the mixture (McClelland,
 # McNaughton and O'Reilly, 1995).
 #
@@ -67,8 +67,8 @@ plots.ink_rows(
 # Now nothing is trained beforehand. Our learner is a small convolutional network with random
 # weights. It lives for ten days, and each day it meets eight new characters, in five drawings
 # each. No drawing is ever shown again. We always test on other drawings, among all the characters
-# so far, and never say which day a character came from. The one gift is that each drawing is
-# centred and scaled, as eye movements might do.
+# so far, and never say which day a character came from. We do give it some things: each
+# drawing is centred and scaled, and comes with its name.
 
 # %%
 plots.brain_map(
@@ -164,11 +164,12 @@ replayed = examine(net, directions)
 assert replayed.mean() > plain.mean() + 45 and replayed[:5].mean() > 60
 
 # %% [markdown]
-# The same network, with the same number of steps, now knows its whole life. And that test did not
+# The same network, with the same number of steps, now knows most of its life. And that test did not
 # consult the hippocampus. The knowledge is in the network's weights.
 #
-# Was storing afresh needed? We set aside the hippocampus of the first evening. Here we cue it, and
-# the up-to-date one, with the first day's drawings as the grown network sees them.
+# Dreams start from noise, so stale features do them no harm. They harm waking recall, which starts
+# from a cue. We set aside the hippocampus of the first evening. Here we cue it, and the up-to-date
+# one, with the first day's drawings as the grown network sees them.
 
 # %%
 first_day, first_labels = life.lessons(0)
@@ -216,8 +217,9 @@ exercises.share_out.check(share_out)
 # The package's `LifetimeLearner` is that loop, with a steadier neocortex:
 #
 # - **A moving average and a consistency loss**, from SCAM-Net (lesson 04). One copy of the network
-#   takes the steps, and is held near a slow average of itself, which gives the answers.
-# - **Rehearsal.** It turns and mirrors its dreams, and practises those as made-up classes.
+#   takes the steps, and a slow average of it gives the answers. The loss penalises their
+#   disagreement.
+# - **Rehearsal of made-up classes.** It turns and mirrors its dreams, and practises those too.
 # - **Shelter.** Only the directions of today's classes learn. The others are left alone at night,
 #   and **realigned** at dawn, by as much as the features have moved (exercise 2).
 #
@@ -233,10 +235,10 @@ print(f"The loop above: {replayed.mean():.0f} %. The package's learner: {both.me
 assert both.mean() > replayed.mean() - 3
 
 # %% [markdown]
-# **Predict first.** Each system alone will end up worse than the pair. Will they lose the same
-# memories? And which of the three will get better at *one-shot* learning, where it picks among
-# twenty characters from alphabets that it has never met, given one drawing of each? Decide, show
-# the picture, and press play.
+# **Predict first.** The hippocampus alone has room for a drawing of every class. Will it do as
+# well as the pair? And which of the three will get better at *one-shot* learning, where it picks
+# among twenty *strangers*, from alphabets that it has never met, given one drawing of each? Decide,
+# show the picture, and press play.
 
 # %%
 widgets.life_player(diaries)
@@ -244,13 +246,16 @@ widgets.life_player(diaries)
 # %% [markdown] tags=["answer"]
 # <details><summary>Check your prediction</summary>
 #
-# They fail differently. The neocortex alone loses its oldest classes, which nothing replays. The
+# Each system alone is worse than the pair, in its own way. The neocortex alone loses its oldest classes, which nothing replays. The
 # hippocampus alone keeps a drawing of every class, but on random features one drawing does not
 # capture another writer's, so it is mediocre on all but the newest, of which it has five.
 #
 # Both learners with a plastic neocortex get better at one-shot learning, and on their maps the
 # strangers gather by character. The hippocampus alone never changes. The neocortex alone gains
 # nearly as much as the pair: it forgets its classes, but keeps what they taught it about strokes.
+#
+# So each system serves the other. The hippocampus gives the neocortex its mixture. The neocortex
+# gives the hippocampus better features, on which it answers for today.
 #
 # </details>
 
@@ -269,9 +274,6 @@ assert len(set(frozen.unseen)) == 1 and abs(pair.unseen[-1] - alone.unseen[-1]) 
 # figure under each uses all the features: it is the share of their variance that lies between
 # characters, and not between drawings of one character.
 #
-# The two systems help each other in a circle. The hippocampus gives the neocortex its mixture. The
-# neocortex gives the hippocampus better features, on which a single exposure is worth more.
-#
 # **Predict first.** Remove the hippocampus on the evening of day 6. By day 10, what has become of
 # the classes of days 1 to 5, of day 6, and of the days after? Press **Live** to see. Then try a
 # hippocampus of 40 items, which is one day's worth, and the shortest nights.
@@ -283,12 +285,16 @@ widgets.life_experiment(life, config, first=plots.three_lives(diaries, life.days
 # <details><summary>Check your prediction</summary>
 #
 # Days 1 to 5 survive. Day 6 is lost, because it was never replayed, and nothing later is learnt,
-# because this neocortex learns only from replay. That is H.M.'s pattern, in a stark form. With
+# because this neocortex learns only from replay. For the same reason it never changes again, so
+# its old memories are safe. That is H.M.'s pattern, in a starker form than his.
+#
+# With
 # room for only one day, every old item has to make way, so replay is focused and the oldest
 # classes fade. With five steps a night, the neocortex learns so little that it does worse than the
 # hippocampus alone.
 #
 # </details>
+
 
 # %% tags=["answer"] jupyter={"source_hidden": true}
 # Checks the answer above.
@@ -309,6 +315,8 @@ assert last_dawn(steps=5).mean() < fast.mean()
 # `before` and `after` (items, F) are the features of the same dreams at dusk and at dawn. Find the
 # matrix (F, F) that best takes one to the other, in the least-squares sense, and return
 # `directions` (classes, F) moved by it. This protects even a class that has no item left to replay.
+# (The package has too few dreams to fix so large a matrix, so it also pulls it towards the
+# identity.)
 
 
 # %% tags=["exercise"]
@@ -333,7 +341,7 @@ exercises.realign.check(realign)
 #
 # One short life could be luck. Here are five stored ones on real Omniglot, each with 200 characters
 # over twenty days. The hippocampus holds a quarter of what is seen. Settings were chosen on other
-# alphabets. *A plain network* is like section 2's, with no protection at all.
+# alphabets. *A plain network* is the neocortex alone with no average, consistency or shelter.
 
 # %%
 full = stored_result("aha-life")
@@ -347,7 +355,8 @@ assert whole["all"] > rows["keep_everything"]["all"] - 4
 plots.whole_life(full)
 
 # %% [markdown]
-# The pair does about as well as a learner that keeps every drawing and replays them evenly. Which
+# The pair does about as well as a learner that keeps every drawing and replays them evenly, for
+# as many steps. Which
 # parts earn that? We took them out one at a time, on the same five lives.
 
 # %%
@@ -356,17 +365,22 @@ for name, row in full["lesions"].items():
     changes[name] = Estimate(row["change"]["all"], row["change"]["ci95"]["all"])
     print(f"Without {name.replace('_', ' '):<15} {changes[name]:+.1f} points")
 assert all(changes[name].mean < -20 for name in ("separator", "completer", "interleaving"))
+assert rows["plain_network"]["all"] + 20 < rows["focused_replay"]["all"]
 assert all(abs(changes[name].mean) < 5 for name in ("moving_average", "consistency", "rehearsal"))
 
 # %% [markdown]
-# The large effects are the theory's own. Without the separator or the completer, dreams are blends
-# of many items, and the neocortex learns nonsense. Without interleaving it forgets. The moving
-# average, the consistency loss and rehearsal are worth a few points at most.
+# Without the separator or the completer, our hippocampus cannot read its items back: dreams are
+# blends, and the neocortex learns nonsense. Without interleaving it forgets, though less than a
+# plain network. The moving average, the consistency loss and the made-up classes are worth a few
+# points at most.
 #
 # ### Does the gradient appear by itself?
 #
-# Lesson 09 built the gradient of retrograde amnesia into two equations. This learner was given no
-# such rule. We test it on its last evening, remove its hippocampus, and test it again.
+# In rats, a hippocampal lesion a day after learning erases a memory that later lesions partly spare
+# (Kim and Fanselow, 1992). Lesson 09 built this *gradient of retrograde amnesia* into two
+# equations. Does it arise here? We test the learner on its last evening, remove its hippocampus,
+# and test it again. Today's classes must score zero, since the neocortex has no output for them
+# yet. Every older point is measured.
 
 # %%
 intact, removed = (torch.tensor(whole[f"{x}_by_age"]) for x in ("awake", "lesioned"))
@@ -386,7 +400,7 @@ plots.memory_ages(whole)
 # |---|---|---|
 # | EWC (elastic weight consolidation) | Makes the weights that mattered for old tasks hard to change | One system, which protects itself, like our shelter |
 # | A replay buffer | Keeps a few old examples, and mixes them into every batch | A hippocampus that is only a list: it has no recall from a cue |
-# | CLS-ER | Adds slow moving averages of the network to a buffer, and holds the network near them | Replay, with a neocortex much like ours |
+# | CLS-ER (experience replay with complementary systems) | Adds slow moving averages of the network to a buffer, and holds the network near them | Replay, with a neocortex much like ours |
 #
 # Protecting weights is not enough when classes arrive apart, since nothing ever shows the network
 # an old class beside a new one. On digits that come two at a time, EWC ends near 20%, which is no
@@ -426,6 +440,7 @@ plots.memory_ages(whole)
 # %% [markdown]
 # ## What this does not explain about the brain
 #
+# Replay occurs in deep sleep and waking rest, and *dream* is only our nickname for it.
 # Our hippocampus recalls exact pixels, and rewrites itself whole every night. Real recall is
 # reconstruction, and we offer no evidence that a brain refreshes its memories in this way. Shelter
 # and realignment are our own devices. Without a hippocampus our learner takes in nothing, whereas

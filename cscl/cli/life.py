@@ -76,5 +76,5 @@ def _print_table(title: str, rows: dict[str, Any]) -> None:
 
 def _cell(mean: float, half: float) -> str:
     if math.isnan(mean):
-        return "no classes are left over"
+        return "too few classes left over"
     return f"{mean:.1f}" + f" ± {half:.1f}" * math.isfinite(half)

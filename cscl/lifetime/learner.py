@@ -45,10 +45,12 @@ class LifetimeLearner:
             raise CsclError(f"config must be a LifetimeConfig, not {config!r}.")
         self.config, self.seed, self.clean = config or LifetimeConfig(), seed, clean
         self.generator = torch.Generator().manual_seed(seed)
-        self.neocortex = SlowNeocortex(self.config, seed).to(pick_device(device))
+        self.neocortex = SlowNeocortex(self.config, seed).to(where := pick_device(device))
         self.hippocampus = self._empty_hippocampus()
         self.classes: list[Label] = []  # the neocortex's come first
-        self.today: list[int] = []  # the class of each item studied since the last sleep
+        # The class and the code of each item that has been studied since the last sleep.
+        self.today: list[int] = []
+        self.codes = torch.zeros(0, self.config.hippocampus.separator.units, device=where)
 
     def perceive(self, images: Images) -> Percepts:
         """Ink, and its features as the neocortex sees it now. Older percepts are seen afresh."""
@@ -66,16 +68,10 @@ class LifetimeLearner:
         percepts = self.perceive(images)
         self._require_room(len(percepts))
         classes, indices = self._index(labels, len(percepts))
-        room = self.config.capacity - len(percepts)
-        if self.hippocampus.items <= room:
-            hippocampus = copy.deepcopy(self.hippocampus)
-        else:
-            ink, held = dream_everything(self.hippocampus, self.generator)
-            kept = worth_keeping(held, room, first=self._is_today()[held])
-            hippocampus = self._reconsolidated(ink[kept], held[kept], self.neocortex)
+        hippocampus, earlier = self._with_room_for(len(percepts))
         codes = hippocampus.study(percepts, indices, len(classes))
         self.classes, self.hippocampus = classes, hippocampus
-        self.today = self.today + indices.tolist()
+        self.today, self.codes = self.today + indices.tolist(), torch.cat([earlier, codes])
         return codes
 
     def sleep(self) -> Self:
@@ -99,7 +95,8 @@ class LifetimeLearner:
         hippocampus = self._reconsolidated(ink[kept], labels[kept], neocortex)
         if bedtime != (self.neocortex, self.hippocampus):
             raise CsclError("The learner changed while it slept, which voids it. Sleep again.")
-        self.neocortex, self.hippocampus, self.today = neocortex, hippocampus, []
+        self.neocortex, self.hippocampus = neocortex, hippocampus
+        self.today, self.codes = [], self.codes[:0]
 
     def recall(self, images: Images) -> Recall:
         """The activity of every stage of the hippocampus, with the images as cues."""
@@ -129,13 +126,14 @@ class LifetimeLearner:
         lesioned = copy.copy(self)
         lesioned.neocortex = copy.deepcopy(self.neocortex)
         lesioned.generator = self.generator.clone_state()
-        lesioned.classes, lesioned.today = self.classes[: self.neocortex.classes], []
+        lesioned.classes = self.classes[: self.neocortex.classes]
+        lesioned.today, lesioned.codes = [], self.codes[:0]
         lesioned.hippocampus = self._empty_hippocampus()
         return lesioned
 
     def save(self, path: str | Path) -> None:
         """Both systems, slept or not, in one file that is written whole or not at all."""
-        tensors = {"generator": self.generator.get_state()}
+        tensors = {"generator": self.generator.get_state(), "codes": self.codes}
         for name in ("neocortex", "hippocampus"):
             tensors |= add_prefix(name, getattr(self, name).state_dict())
         header = {name: getattr(self, name) for name in ("seed", "clean", "classes", "today")}
@@ -153,6 +151,7 @@ class LifetimeLearner:
         learner.generator.set_state(tensors["generator"])
         learner.classes, learner.today = header["classes"], header["today"]
         learner.hippocampus.items = header["items"]
+        learner.codes = tensors["codes"].to(pick_device(device))
         return learner
 
     def _recalled(self, features: Tensor) -> tuple[Tensor, Tensor] | None:
@@ -162,6 +161,20 @@ class LifetimeLearner:
         recall = self.hippocampus.recall(features)
         assert recall.features is not None
         return recall.labels.argmax(1), (recall.features * features).sum(1)
+
+    def _with_room_for(self, items: int) -> tuple[Hippocampus, Tensor]:
+        """A copy of the hippocampus that has dropped older items if it must, and today's codes."""
+        room = self.config.capacity - items
+        if self.hippocampus.items <= room:
+            return copy.deepcopy(self.hippocampus), self.codes
+        ink, labels = dream_everything(self.hippocampus, self.generator, but=self.codes)
+        kept = worth_keeping(labels, room - len(self.today))
+        hippocampus = self._reconsolidated(ink[kept], labels[kept], self.neocortex)
+        if not self.today:
+            return hippocampus, self.codes
+        recall = self.hippocampus.complete(self.codes)
+        seen = self.neocortex.slow.encode(recall.image.clamp(0, 1))
+        return hippocampus, hippocampus.study(seen, recall.labels.argmax(1), len(self.classes))
 
     def _reconsolidated(self, ink: Tensor, labels: Tensor, neocortex: SlowNeocortex) -> Hippocampus:
         """A new hippocampus, which has studied the recalled images as `neocortex` now sees them.

@@ -144,7 +144,12 @@ def open_lives(
     days = days or max(1, min(20, classes // per_day))
     if 0 <= classes - days * per_day < WAYS and dataset_name(dataset) and split != "val":
         others, about = read("val"), f"{about}, and strangers from val"
-    return about, {seed: Life.of(images, days, per_day, shots, seed, others) for seed in seeds}
+    lives = {seed: Life.of(images, days, per_day, shots, seed, others) for seed in seeds}
+    if 2 <= (ways := min(len(life.strangers) for life in lives.values())) < WAYS:
+        about += f"; unseen is only {ways}-way"
+    if (tests := min(life.tested.shape[1] for life in lives.values())) < TESTS:
+        about += f"; the smallest class leaves each only {tests} to test on"
+    return about, lives
 
 
 def seen_by(learner: LifetimeLearner, ink: Tensor) -> Tensor:

@@ -1,5 +1,6 @@
 """Lives with several seeds, as scores and curves with their intervals."""
 
+import logging
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
@@ -14,10 +15,11 @@ from cscl.lifetime.config import LifetimeConfig
 from cscl.lifetime.learner import LifetimeLearner
 from cscl.lifetime.life import Day, Life, one_shot
 from cscl.lifetime.rivals import LESIONS, settings
-from cscl.progress import progress
 
 SCORES = ("all", "today", "unseen")
 Record = dict[str, Any]  # one life's scores and curves, by name
+
+log = logging.getLogger(__name__)
 
 
 def record(days: Sequence[Day], at_birth: float) -> Record:
@@ -75,11 +77,14 @@ def compare(
     learners = {name: settings(name, config) for name in conditions}
     lesioned = {name: settings("both", replace(config, **LESIONS[name])) for name in lesions}
     intact = settings("both", config)
-    wanted = [*learners.values(), *[intact] * bool(lesioned), *lesioned.values()]
-    records: dict[tuple[Any, ...], list[Record]] = {key: [] for key in wanted}  # each just once
-    for seed, (kind, its_config) in progress(list(product(lives, records)), "Lives"):
+    wanted = {f"no {k}": v for k, v in lesioned.items()} | ({"both": intact} if lesioned else {})
+    names = {key: name for name, key in (wanted | learners).items()}  # equal learners live once
+    records: dict[tuple[Any, ...], list[Record]] = {key: [] for key in names}
+    for count, (seed, (kind, its_config)) in enumerate(product(lives, records), 1):
         learner = kind(its_config, seed=seed, device=device)
-        records[kind, its_config].append(lived(lives[seed], learner))
+        records[kind, its_config].append(one := lived(lives[seed], learner))
+        done, name = f"{count} of {len(lives) * len(records)}", names[kind, its_config]
+        log.info("Life %s: %s, seed %d, scores %.1f on all", done, name, seed, one["all"])
 
     result = {"conditions": {name: summary(records[key]) for name, key in learners.items()}}
     result["nearest_pixels"] = summary([nearest_pixels(life) for life in lives.values()])

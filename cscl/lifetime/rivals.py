@@ -2,19 +2,25 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import torch
 from torch import Tensor
 
 from cscl.data.labels import Labels
-from cscl.errors import require_choice
+from cscl.errors import CsclError, require_choice
 from cscl.lifetime.config import LifetimeConfig
 from cscl.lifetime.learner import Images, LifetimeLearner
 from cscl.lifetime.neocortex import SlowNeocortex
 
 
-class NeocortexAlone(LifetimeLearner):
+class Rival(LifetimeLearner):
+    def save(self, path: str | Path) -> None:
+        raise CsclError(f"{type(self).__name__} is only for comparisons, and cannot be saved.")
+
+
+class NeocortexAlone(Rival):
     """No hippocampus. It trains on a day's drawings as they come, and then they are gone."""
 
     def study(self, images: Images, labels: Labels) -> Tensor:
@@ -25,7 +31,7 @@ class NeocortexAlone(LifetimeLearner):
         return ink.new_zeros(len(ink), 0)  # there is no separator to give codes
 
 
-class KeepEverything(LifetimeLearner):
+class KeepEverything(Rival):
     """In place of a hippocampus, a plain list of every drawing, which is replayed evenly."""
 
     kept: tuple[tuple[Tensor, Tensor], ...] = ()  # each day's ink and labels
@@ -37,6 +43,8 @@ class KeepEverything(LifetimeLearner):
         return ink.new_zeros(len(ink), 0)
 
     def sleeping(self) -> Iterator[SlowNeocortex]:
+        if not self.kept:
+            return
         ink, labels = map(torch.cat, zip(*self.kept, strict=True))
         every_class = labels.bincount() > 0
         for _ in self.neocortex.learn(ink, labels, every_class, self.generator):

@@ -30,6 +30,7 @@ def test_a_file_moves_between_devices_and_a_step_never_waits(life, device, never
     learner.save(tmp_path / "life")
     moved = LifetimeLearner.load(tmp_path / "life", device=str(device))
     assert_close(moved.predict_proba(seen).cpu(), learner.predict_proba(seen), atol=0.02, rtol=0)
+    moved.study(seen[:3], labels[:3])  # for which older items must make way
     next(night := moved.sleeping())
     with never_waiting():
         next(night)

@@ -40,8 +40,3 @@ def test_what_is_kept_is_what_dropping_from_the_newest_fullest_class_leaves(labe
         left.remove(max(left, key=lambda label: (left.count(label), label)))
     kept = worth_keeping(torch.tensor(labels), room).tolist()
     assert len(set(kept)) == len(kept) and sorted(labels[i] for i in kept) == sorted(left)
-
-
-def test_the_favoured_come_first_and_share_evenly():
-    labels = torch.tensor([0, 1, 1, 1, 2, 2, 2])
-    assert labels[worth_keeping(labels, 4, first=labels > 0)].tolist() == [1, 2, 1, 2]

@@ -92,6 +92,19 @@ def test_older_items_make_way_for_today_which_is_never_dropped():
     assert held(learner) == [0, 1, *[3] * 6] and learner.classes == [0, 1, 2, 3]
 
 
+def test_more_of_a_known_class_displaces_only_older_items_and_evenly(tmp_path):
+    learner = LifetimeLearner(replace(QUICK, capacity=12))
+    learner.study(drawings([0, 0, 1, 1, 2, 2]), [0, 0, 1, 1, 2, 2])
+    today = learner.sleep().perceive([draw_glyph(30, 0, writer) for writer in range(1, 10)])
+    for part in (slice(6), slice(6, 8), slice(8, 9)):
+        learner.study(today[part], [0] * len(today[part]))
+        learner.save(tmp_path / "life")
+        learner = LifetimeLearner.load(tmp_path / "life")
+    ink, _ = dream_everything(learner.hippocampus, torch.Generator())
+    assert (today.ink[:, None] - ink).abs().flatten(2).amax(2).amin(1).max() < 1e-3
+    assert held(learner) == [*[0] * 10, 1, 2]
+
+
 def test_an_interrupted_or_overtaken_sleep_changes_nothing():
     learner = LifetimeLearner(QUICK)
     learner.study(drawings(range(2)), [0, 1])

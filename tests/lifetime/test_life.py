@@ -11,6 +11,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from torch.nn.functional import normalize
 
 from cscl.data import load_images
+from cscl.errors import CsclError
 from cscl.lifetime import CONDITIONS, LESIONS, Life, LifetimeConfig, newborn
 from cscl.lifetime.life import one_shot, open_lives
 from cscl.lifetime.network import framed
@@ -73,6 +74,12 @@ def test_after_a_lesion_the_old_stays_and_nothing_new_is_learnt(life):
     assert fourth.by_day.tolist() == [*second.by_day.tolist(), 0, 0]
 
 
+@pytest.mark.parametrize("condition", ["neocortex_alone", "keep_everything"])
+def test_a_rival_is_not_saved_as_something_that_it_is_not(condition, tmp_path):
+    with pytest.raises(CsclError, match="cannot be saved"):
+        newborn(condition).sleep().save(tmp_path / "rival")
+
+
 def test_intervals_are_students_for_each_point_of_a_curve():
     result = summary([{"x": x, "curve": [x, 5]} for x in (1, 2, 3)])
     half = pytest.approx(4.303 / 3**0.5, abs=1e-3)
@@ -95,6 +102,7 @@ def test_the_command_on_a_users_folder(cscl, digits):
     result = json.loads(cscl(*words, "--lesions", "--json"))
     assert list(result["conditions"]) == list(CONDITIONS) and result["days"] == 2
     assert result["conditions"]["hippocampus_alone"]["all"] > 50
+    assert "unseen is only 2-way" in result["data"] and "to test on" in result["data"]
     both = result["conditions"]["both"]
     assert list(result["lesions"]) == list(LESIONS)
     for row in result["lesions"].values():
@@ -106,7 +114,7 @@ def test_the_command_on_a_users_folder(cscl, digits):
 def test_a_life_that_uses_every_class_has_no_one_shot_score(cscl, digits):
     words = "aha", "life", "--dataset", digits, "--seeds", 1, "--conditions", "both"
     assert json.loads(cscl(*words, "--json"))["conditions"]["both"]["unseen"] is None
-    assert "no classes are left over" in cscl(*words)
+    assert "too few classes left over" in cscl(*words)
 
 
 @pytest.mark.parametrize(
