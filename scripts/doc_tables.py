@@ -201,6 +201,80 @@ def days() -> Rows:
     ]
 
 
+LIVES = {
+    "both": "Both systems",
+    "neocortex_alone": "Neocortex alone",
+    "hippocampus_alone": "Hippocampus alone",
+    "focused_replay": "Focused replay",
+    "plain_network": "A plain network",
+    "keep_everything": "Keeping everything",
+}
+
+
+def headline_life() -> Rows:
+    rows: Rows = [["From random weights, on Omniglot, %", "All 200 classes", "One-shot, 20-way"]]
+    for name in ("both", "neocortex_alone", "hippocampus_alone", "plain_network"):
+        rows.append(
+            [LIVES[name], *(score("aha-life", "conditions", name, x) for x in ("all", "unseen"))]
+        )
+    return rows
+
+
+def _lives(result: str, prefix: str = "") -> Rows:
+    keys, conditions = ("all", "today", "unseen"), stored[result]["conditions"]
+    return [
+        [prefix + LIVES[name], *(score(result, "conditions", name, key) for key in keys)]
+        for name in LIVES
+        if name in conditions
+    ]
+
+
+def _pixels(result: str) -> list[object]:
+    everything, unseen = (score(result, "nearest_pixels", key) for key in ("all", "unseen"))
+    return ["Nearest pixels, among every drawing", everything, "", unseen]
+
+
+def life() -> Rows:
+    rows = *_lives("aha-life"), _pixels("aha-life"), *_lives("aha-life-100", "`--capacity 100`: ")
+    return [["", "`all`", "`today`", "`unseen`"], *rows]
+
+
+def life_elsewhere() -> Rows:
+    glyphs, cifar = ([*_lives(x), _pixels(x)] for x in ("aha-life-glyphs", "aha-life-cifar-fs"))
+    header = ["", "Glyphs: `all`", "`today`", "`unseen`", "CIFAR-FS: `all`", "`today`", "`unseen`"]
+    return [header, *(left + right[1:] for left, right in zip(glyphs, cifar, strict=True))]
+
+
+def life_lesions() -> Rows:
+    rows: Rows = [["Points gained without", "`all`", "`today`", "`unseen`"]]
+    for name in stored["aha-life"]["lesions"]:
+        changes = (
+            score("aha-life", "lesions", name, "change", x) for x in ("all", "today", "unseen")
+        )
+        rows.append(
+            [name.replace("_", " ").capitalize(), *(_change([x.mean, x.ci95]) for x in changes)]
+        )
+    return rows
+
+
+def peer() -> Rows:
+    result = json.loads((Path(__file__).parents[1] / "benchmarks" / "peer.json").read_bytes())
+    seconds = {name: f"{result['timing'][name]['seconds']:.1f} s" for name in ("ours", "replay")}
+    ours = (score("aha-life", "conditions", "both", key) for key in ("all", "unseen"))
+    rows: Rows = [["", "`all`", "`unseen`", "A life, untested"], ["Ours", *ours, seconds["ours"]]]
+    for name, label in {
+        "der": "DER++",
+        "replay": "Replay",
+        "ewc": "Online EWC",
+        "lwf": "LwF",
+    }.items():
+        row = result["accuracy"]["methods"][name]
+        rows.append(
+            [label, *(Estimate.from_json(row[x]) for x in ("all", "unseen")), seconds.get(name, "")]
+        )
+    return rows
+
+
 def _change(pair: list[float]) -> str:
     return f"{Estimate(*pair):+.1f}".replace("-0.0", "+0.0").replace("-", "−")
 
@@ -290,6 +364,8 @@ def quotations() -> dict[str, list[str]]:
             f"falls to {score('aha-consolidate-no-completer', 'long_term', 'novel')}",
             f"gets {errors[0]}% wrong, and the class mean {errors[1]}%",
             f"Known classes start at {score('aha-stream', 'known_before')}",
+            f"starts from {score('aha-life', 'conditions', 'both', 'unseen_at_birth')} at birth",
+            f"together score {score('aha-life', 'conditions', 'both', 'awake')}",
         ],
         "docs/pretraining.md": [f"| {', '.join(paper(name))} |" for name in BENCHMARKS],
     }
