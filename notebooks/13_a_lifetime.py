@@ -53,12 +53,12 @@ plots.ink_rows(
 # %% [markdown]
 # ## 1. Born unable to see
 #
-# After surgery on the hippocampus and its neighbours, H.M. could no longer retain new events,
-# while his older memories fared better than his recent ones (Scoville and Milner, 1957). So
-# something else held the old knowledge, and could not quickly take in the new by itself.
-# Complementary learning systems theory says why a brain would be built so. Finding what things have in common takes small
-# steps on mixed examples, and life supplies neither the repetition nor the mixture (McClelland,
-# McNaughton and O'Reilly, 1995).
+# After surgery on the hippocampus and its neighbours, H.M. could no longer retain new events, while
+# his older memories fared better than his recent ones (Scoville and Milner, 1957). So something
+# else held the old knowledge, and could not quickly take in the new by itself. Complementary
+# learning systems theory says why a brain would be built so. Finding what things have in common
+# takes small steps on mixed examples, and life supplies neither the repetition nor the mixture
+# (McClelland, McNaughton and O'Reilly, 1995).
 #
 # Lesson 10 seemed to escape that argument. A mean for each class learnt at once and forgot
 # nothing. But it stood on an encoder that we had trained beforehand, slowly, on shuffled data. The
@@ -246,9 +246,10 @@ widgets.life_player(diaries)
 # %% [markdown] tags=["answer"]
 # <details><summary>Check your prediction</summary>
 #
-# Each system alone is worse than the pair, in its own way. The neocortex alone loses its oldest classes, which nothing replays. The
-# hippocampus alone keeps a drawing of every class, but on random features one drawing does not
-# capture another writer's, so it is mediocre on all but the newest, of which it has five.
+# Each system alone is worse than the pair, in its own way. The neocortex alone loses its oldest
+# classes, which nothing replays. The hippocampus alone keeps a drawing of every class, but on
+# random features one drawing does not capture another writer's, so it is mediocre on all but the
+# newest, of which it has five.
 #
 # Both learners with a plastic neocortex get better at one-shot learning, and on their maps the
 # strangers gather by character. The hippocampus alone never changes. The neocortex alone gains
@@ -270,9 +271,10 @@ assert len(set(frozen.unseen)) == 1 and abs(pair.unseen[-1] - alone.unseen[-1]) 
 
 # %% [markdown]
 # The pair's bars are for its neocortex, tested at dawn with the hippocampus switched off. So its
-# newest bar is often low, and rises a night later. The maps show each learner's features along their two main axes, so they hide a good deal. The
-# figure under each uses all the features: it is the share of their variance that lies between
-# characters, and not between drawings of one character.
+# newest bar is often low, and rises a night later. The maps show each learner's features along
+# their two main axes, so they hide a good deal. The figure under each uses all the features: it is
+# the share of their variance that lies between characters, and not between drawings of one
+# character.
 #
 # **Predict first.** Remove the hippocampus on the evening of day 6. By day 10, what has become of
 # the classes of days 1 to 5, of day 6, and of the days after? Press **Live** to see. Then try a
@@ -355,9 +357,9 @@ assert whole["all"] > rows["keep_everything"]["all"] - 4
 plots.whole_life(full)
 
 # %% [markdown]
-# The pair does about as well as a learner that keeps every drawing and replays them evenly, for
-# as many steps. Which
-# parts earn that? We took them out one at a time, on the same five lives.
+# The middle panel shows the two ways to fail. The pair does about as well as a learner that keeps
+# every drawing and replays them evenly, for as many steps. Which parts earn that? We took them out
+# one at a time, on the same five lives.
 
 # %%
 changes = {}
@@ -366,13 +368,14 @@ for name, row in full["lesions"].items():
     print(f"Without {name.replace('_', ' '):<15} {changes[name]:+.1f} points")
 assert all(changes[name].mean < -20 for name in ("separator", "completer", "interleaving"))
 assert rows["plain_network"]["all"] + 20 < rows["focused_replay"]["all"]
-assert all(abs(changes[name].mean) < 5 for name in ("moving_average", "consistency", "rehearsal"))
+null = {name for name, change in changes.items() if abs(change.mean) < change.ci95}
+assert null == {"moving_average", "consistency", "rehearsal", "realignment"}
 
 # %% [markdown]
 # Without the separator or the completer, our hippocampus cannot read its items back: dreams are
 # blends, and the neocortex learns nonsense. Without interleaving it forgets, though less than a
-# plain network. The moving average, the consistency loss and the made-up classes are worth a few
-# points at most.
+# plain network. Shelter helps too. The moving average, the consistency loss, the made-up classes
+# and realignment make no difference to this score that five lives can detect.
 #
 # ### Does the gradient appear by itself?
 #
@@ -383,13 +386,26 @@ assert all(abs(changes[name].mean) < 5 for name in ("moving_average", "consisten
 # yet. Every older point is measured.
 
 # %%
-intact, removed = (torch.tensor(whole[f"{x}_by_age"]) for x in ("awake", "lesioned"))
-print("Points lost, for memories 0 to 3 nights old:", (intact - removed)[:4].round().int().tolist())
-assert intact[0] > 80 and removed[0] == 0 and (intact - removed)[2:].abs().mean() < 3
-plots.memory_ages(whole)
+results = {"50 steps a night": full, "10 steps a night": stored_result("aha-life-short-nights")}
+losses = []
+for title, result in results.items():
+    row = result["conditions"]["both"]
+    losses.append(torch.tensor(row["awake_by_age"]) - torch.tensor(row["lesioned_by_age"]))
+    print(f"{title}, points lost at 1, 5 and 15 nights:", losses[-1][[1, 5, 15]].round().tolist())
+quick, gradual = losses
+assert quick[0] > 80 and 2 < quick[1] < 15 and quick[2:].abs().mean() < 3
+assert gradual[1:5].mean() > gradual[5:12].mean() > 15 and gradual[15:].abs().mean() < 5
+assert row["awake_by_age"][-1] > row["awake_by_age"][5] + 15
+plots.memory_ages(results)
 
 # %% [markdown]
-# GRADIENT
+# It does, and its length is set by how slowly the neocortex learns. With fifty steps, one night is
+# nearly enough, and the lesion takes little but today. With ten, a class needs many nights of
+# replay, and the hippocampus answers for it meanwhile. The lesion then takes most from recent
+# memories, and spares those of two weeks ago.
+#
+# One thing differs from lesson 09. Here even the intact learner does best on its oldest classes.
+# They were met when there were few rivals, so age is not all that sets them apart.
 #
 # ## 6. The same ideas in machine learning
 #
@@ -405,7 +421,8 @@ plots.memory_ages(whole)
 # Protecting weights is not enough when classes arrive apart, since nothing ever shows the network
 # an old class beside a new one. On digits that come two at a time, EWC ends near 20%, which is no
 # better than no protection, while a replay buffer keeps most of them (van de Ven et al., 2022).
-# The manual's results page runs EWC and replay on our twenty-day life.
+# On our twenty-day life, too, EWC falls far behind. The best replay buffer that we tried ties with
+# our learner, as the manual's results page shows.
 #
 # **A question to answer in words.** Our hippocampus recalls its items almost perfectly, so a list
 # would have taught the neocortex just as well. Why might a brain still need a separator and a

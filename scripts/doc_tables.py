@@ -365,6 +365,7 @@ def quotations() -> dict[str, list[str]]:
             f"gets {errors[0]}% wrong, and the class mean {errors[1]}%",
             f"Known classes start at {score('aha-stream', 'known_before')}",
             f"starts from {score('aha-life', 'conditions', 'both', 'unseen_at_birth')} at birth",
+            f"to {score('aha-life-short-nights', 'conditions', 'both', 'all')}",
             f"together score {score('aha-life', 'conditions', 'both', 'awake')}",
         ],
         "docs/pretraining.md": [f"| {', '.join(paper(name))} |" for name in BENCHMARKS],

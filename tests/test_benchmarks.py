@@ -13,6 +13,7 @@ from torch.testing import assert_close
 
 from benchmarks import baselines, matching, measuring
 from cscl import scamnet
+from cscl.assets import stored_result
 from cscl.data import Episodes, Task, open_catalogue
 from cscl.estimates import Estimate
 from cscl.lifetime import LifetimeConfig
@@ -119,3 +120,10 @@ def test_avalanche_is_reported_at_the_best_of_its_grid_over_five_lives(method):
     for score in ("all", "unseen"):
         estimate = Estimate.of([row[score] for row in entry["lives"]])
         assert entry[score] == pytest.approx(estimate.as_json(), abs=0.01)
+
+
+def test_what_lesson_13_says_of_the_peer():
+    ours = stored_result("aha-life")["conditions"]["both"]
+    theirs = {name: entry["all"]["accuracy"] for name, entry in PEER["methods"].items()}
+    assert theirs["ewc"] < ours["all"] - 30
+    assert abs(max(theirs["der"], theirs["replay"]) - ours["all"]) < ours["ci95"]["all"]

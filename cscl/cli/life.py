@@ -13,6 +13,7 @@ def life(
     days: Annotated[int | None, Option(min=1, help="[default: 20, or as many as fit]")] = None,
     per_day: Annotated[int, Option(min=1, help="New classes a day.")] = 10,
     shots: Annotated[int, Option(min=1, help="Drawings of each, which are shown once.")] = 5,
+    steps: Annotated[int, Option(min=1, help="Steps of replay in a night.")] = 50,
     seeds: Annotated[int, Option(min=1, help="Lives, each with its own classes and weights.")] = 5,
     conditions: Annotated[
         str | None, Option(help="Such as both,neocortex_alone.  [default: all of them]")
@@ -36,7 +37,7 @@ def life(
     from cscl.lifetime.report import compare
     from cscl.provenance import provenance
 
-    config, where = LifetimeConfig(capacity), pick_device(device)
+    config, where = LifetimeConfig(capacity, steps=steps), pick_device(device)
     names = [name.strip() for name in conditions.split(",")] if conditions else list(CONDITIONS)
     for name in names:
         require_choice("A condition", name, list(CONDITIONS))
@@ -49,7 +50,7 @@ def life(
     data, lives = open_lives(dataset, split, chosen, days, per_day, shots, clean)
     result = compare(lives, config, names, LESIONS if lesions else (), str(where))
     if json:
-        plan |= {"days": lives[seed].days, "capacity": capacity, "seeds": seeds}
+        plan |= {"days": lives[seed].days, "capacity": capacity, "steps": steps, "seeds": seeds}
         return common.print_json(
             result | plan | provenance(common.command_line(), seed, data, where)
         )

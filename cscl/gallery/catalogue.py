@@ -12,6 +12,7 @@ from cscl.gallery.measuring import Sources
 from cscl.scamnet.experiments.published import FIGURE_THREE
 
 PARTS, TABLE_I = ("ablate-parts",), ("aha-consolidate-paper", "aha-consolidate")
+NIGHTS = {"50 steps a night": "aha-life", "10 steps a night": "aha-life-short-nights"}
 
 
 @dataclass(frozen=True)
@@ -70,9 +71,10 @@ FIGURES = [
     ),
     Figure(
         "course-memory-ages",
-        "The same learner on its last evening. Removing its hippocampus takes the newest memories.",
-        lambda sources: plots.memory_ages(sources["aha-life"]["conditions"]["both"]),
-        ["aha-life"],
+        "The same learner on its last evening. Removing its hippocampus takes the newest memories, "
+        "and more of them when its nights are short.",
+        lambda sources: plots.memory_ages({k: sources[v] for k, v in NIGHTS.items()}),
+        list(NIGHTS.values()),
     ),
     _simulated(
         "course-overview",

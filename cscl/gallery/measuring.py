@@ -68,8 +68,9 @@ COMMANDS = {
     "aha-instances-paper": ("aha instances --preset paper --no-lesions", 2),
     "aha-life": ("aha life --lesions", 22),
     "aha-life-100": ("aha life --capacity 100 --conditions both,hippocampus_alone", 2),
+    "aha-life-short-nights": ("aha life --steps 10 --conditions both", 1),
     "aha-life-glyphs": ("aha life --dataset glyphs", 9),
-    "aha-life-cifar-fs": ("aha life --dataset cifar-fs --per-day 2 --capacity 50", 4),
+    "aha-life-cifar-fs": ("aha life --dataset cifar-fs --per-day 2 --capacity 50", 3),
 }
 
 log = logging.getLogger(__name__)

@@ -14,7 +14,6 @@ from cscl.plots.style import (
     GREY,
     HIPPOCAMPUS,
     INK,
-    KEYED,
     NEOCORTEX,
     Picture,
     add_panel,
@@ -72,23 +71,27 @@ def whole_life(result: Mapping[str, Any]) -> Picture:
     )
 
 
-def memory_ages(row: Mapping[str, Any]) -> Picture:
-    """One condition of `cscl aha life`, on its last evening, with and without its hippocampus."""
-    figure, (ax,) = panels(size=(7, 3.7), margins=KEYED)
-    ages = np.arange(len(row["awake_by_age"]))
-    band(ax, ages, _curve(row, "awake_by_age"), INK, "Intact", "o-")
-    band(ax, ages, _curve(row, "lesioned_by_age"), NEOCORTEX, "Hippocampus removed", "s--")
-    ax.set(xlabel="Nights since the class was met", ylabel="Right (%), 95% band", xticks=ages[::2])
-    ax.set_title("A lesion on the last evening", fontsize=11)
-    hold([ax], 0, 100)
-    key_below(ax)
-    lesioned = ", ".join(number(x, 0, "%") for x in row["lesioned_by_age"][:3])
-    return figure.described(
-        f"Curves of accuracy against a memory's age, from 0 to {ages[-1]} nights",
-        f"Intact, it {course(row['awake_by_age'], 0, '%')}",
-        f"With the hippocampus removed it begins {lesioned}, and ends at "
-        + number(row["lesioned_by_age"][-1], 0, "%"),
-    )
+def memory_ages(results: Mapping[str, Mapping[str, Any]]) -> Picture:
+    """A panel for each result of `cscl aha life`: its last evening, with a hippocampus and without."""
+    figure, axes = panels(1, len(results), (9, 3.9), (0.75, 0.9, 0.2, 0.7), sharey=True)
+    figure.subplots_adjust(wspace=0.08)
+    said = []
+    for ax, (title, result) in zip(axes, results.items(), strict=True):
+        row, ages = result["conditions"]["both"], np.arange(result["days"])
+        band(ax, ages, _curve(row, "awake_by_age"), INK, "Intact", "o-")
+        band(ax, ages, _curve(row, "lesioned_by_age"), NEOCORTEX, "Hippocampus removed", "s--")
+        ax.set(xlabel="Nights since the class was met", xticks=ages[::2])
+        ax.set_title(title, fontsize=10)
+        lesioned = ", ".join(number(x, 0) for x in row["lesioned_by_age"][:5])
+        said.append(
+            f"{title}: intact, it {course(row['awake_by_age'], 0, '%')}, and lesioned it begins "
+            f"{lesioned}, and ends at {number(row['lesioned_by_age'][-1], 0, '%')}"
+        )
+    axes[0].set_ylabel("Right (%), 95% band")
+    hold(axes, 0, 100)
+    figure.legend(handles=axes[0].lines, frameon=False, ncols=2, loc="lower center")
+    headline(figure, "Removing the hippocampus on the last evening")
+    return figure.described("Curves of accuracy against a memory's age, newest first", *said)
 
 
 def three_lives(diaries: Mapping[str, Diary], day: int, days: int, title: str = "") -> Picture:

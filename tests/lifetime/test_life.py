@@ -87,18 +87,18 @@ def test_intervals_are_students_for_each_point_of_a_curve():
 
 
 @pytest.fixture
-def digits(tmp_path, monkeypatch):
-    """A user's folder: ten classes of unequal sizes, white on black. Nights are cut short."""
+def digits(tmp_path):
+    """A user's folder: ten classes of unequal sizes, white on black."""
     data = load_digits()
     for index, (pixels, label) in enumerate(zip(data.images[:95], data.target, strict=False)):
         (place := tmp_path / "digits" / f"digit {label}").mkdir(parents=True, exist_ok=True)
         Image.fromarray((15 * pixels).astype(np.uint8)).save(place / f"{index}.png")
-    monkeypatch.setattr("cscl.lifetime.LifetimeConfig", lambda n: LifetimeConfig(n, steps=3))
     return tmp_path / "digits"
 
 
 def test_the_command_on_a_users_folder(cscl, digits):
     words = "aha", "life", "--dataset", digits, "--per-day", 4, "--capacity", 30, "--seeds", 2
+    words += "--steps", 3
     result = json.loads(cscl(*words, "--lesions", "--json"))
     assert list(result["conditions"]) == list(CONDITIONS) and result["days"] == 2
     assert result["conditions"]["hippocampus_alone"]["all"] > 50
@@ -112,7 +112,7 @@ def test_the_command_on_a_users_folder(cscl, digits):
 
 
 def test_a_life_that_uses_every_class_has_no_one_shot_score(cscl, digits):
-    words = "aha", "life", "--dataset", digits, "--seeds", 1, "--conditions", "both"
+    words = "aha", "life", "--dataset", digits, "--seeds", 1, "--steps", 3, "--conditions", "both"
     assert json.loads(cscl(*words, "--json"))["conditions"]["both"]["unseen"] is None
     assert "too few classes left over" in cscl(*words)
 
