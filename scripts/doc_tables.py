@@ -261,7 +261,10 @@ def peer() -> Rows:
     result = json.loads((Path(__file__).parents[1] / "benchmarks" / "peer.json").read_bytes())
     seconds = {name: f"{result['timing'][name]['seconds']:.1f} s" for name in ("ours", "replay")}
     ours = (score("aha-life", "conditions", "both", key) for key in ("all", "unseen"))
-    rows: Rows = [["", "`all`", "`unseen`", "A life, untested"], ["Ours", *ours, seconds["ours"]]]
+    rows: Rows = [
+        ["", "`all`", "`unseen`", "A life, with no tests"],
+        ["Ours", *ours, seconds["ours"]],
+    ]
     for name, label in {
         "der": "DER++",
         "replay": "Replay",

@@ -110,10 +110,8 @@ class LifetimeLearner:
         """(B, classes), in the order of `self.classes`. A recall competes with the neocortex."""
         if not self.classes:
             raise CsclError("Nothing has been learnt yet. Call study() first.")
-        features, unlearnt = (
-            self.perceive(images).features,
-            len(self.classes) - self.neocortex.classes,
-        )
+        features = self.perceive(images).features
+        unlearnt = len(self.classes) - self.neocortex.classes
         cosines = pad(self.neocortex.similarity(features), (0, unlearnt), value=-2)
         if recalled := self._recalled(features):
             labels, likeness = recalled

@@ -84,9 +84,8 @@ class Life:
     def lessons(self, day: int) -> tuple[Percepts, Tensor]:
         """One day's drawings and their labels. The first day is 0."""
         classes = torch.arange(day * self.per_day, (day + 1) * self.per_day)
-        return _without_features(self.studied[classes]), classes.repeat_interleave(
-            self.studied.shape[1]
-        )
+        labels = classes.repeat_interleave(self.studied.shape[1])
+        return _without_features(self.studied[classes]), labels
 
     def score(self, learner: LifetimeLearner, days: range) -> Tensor:
         """Percent right on the classes of each of `days`, among all that the learner knows."""

@@ -83,26 +83,19 @@ class SlowNeocortex(nn.Module):
         self, ink: Tensor, labels: Tensor, today: Tensor, generator: Generator
     ) -> Iterator[tuple[Tensor, Tensor]]:
         """Today's items among older ones, each distorted afresh, and their targets."""
-        config, new, shape = (
-            self.config,
-            today[labels].float().cpu(),
-            (self.config.steps, self.config.batch),
-        )
+        config, new = self.config, today[labels].float().cpu()
+        shape = config.steps, config.batch
         chances = normalize(1 - new, p=1, dim=0).lerp(normalize(new, p=1, dim=0), config.recent)
-        items = (
-            (chances + 1e-9).multinomial(math.prod(shape), True, generator=generator).view(shape)
-        )
+        chances += 1e-9  # so that a night with only new items, or only old ones, replays those
+        items = chances.multinomial(math.prod(shape), True, generator=generator).view(shape)
         # Rehearsal: a turned or mirrored character is practised as a class of its own. That takes
         # no room in the hippocampus, and gives the features eight times as much to tell apart.
         made_up = torch.rand(shape, generator=generator) < config.rehearsal
         turns = made_up * torch.randint(1, len(TURNS), shape, generator=generator)
         bends = torch.randint(BENDS, shape, generator=generator)
         grids = distorted_grids(BENDS, config.distortion, generator)[:, None] @ TURNS[:, None]
-        grids, plan = (
-            send(grids, ink.device),
-            send(torch.stack([items, turns, bends], 1), ink.device),
-        )
-        for item, turn, bend in plan:
+        grids = send(grids, ink.device)  # (BENDS, turns, RETINA, RETINA, 2)
+        for item, turn, bend in send(torch.stack([items, turns, bends], 1), ink.device):
             yield glance(ink[item], grids[bend, turn]), labels[item] * len(TURNS) + turn
 
     def _add_classes(self, classes: int, generator: Generator) -> None:
@@ -116,9 +109,8 @@ class SlowNeocortex(nn.Module):
 
     def _average(self, decay: float) -> None:
         update_moving_average(self.slow, self.working, decay)
-        for slow, fast in zip(
-            self.slow.layers.buffers(), self.working.layers.buffers(), strict=True
-        ):
+        statistics = self.slow.layers.buffers(), self.working.layers.buffers()
+        for slow, fast in zip(*statistics, strict=True):
             if slow.is_floating_point():  # batch norm's statistics must follow its weights
                 slow.lerp_(fast, 1 - decay)
 

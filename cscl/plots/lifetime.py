@@ -72,7 +72,7 @@ def whole_life(result: Mapping[str, Any]) -> Picture:
 
 
 def memory_ages(results: Mapping[str, Mapping[str, Any]]) -> Picture:
-    """A panel for each result of `cscl aha life`: its last evening, with a hippocampus and without."""
+    """A panel for each result of `cscl aha life`: its last evening, intact and lesioned."""
     figure, axes = panels(1, len(results), (9, 3.9), (0.75, 0.9, 0.2, 0.7), sharey=True)
     figure.subplots_adjust(wspace=0.08)
     said = []
