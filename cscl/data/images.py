@@ -24,6 +24,9 @@ TiffImagePlugin.OPEN_INFO.setdefault((b"II", 1, (3,), 1, (64,), ()), ("F", "F;64
 # Pillow picks a decoder by content. Naming them keeps out those that start other programs.
 DECODERS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "AVIF", "HEIF", "PPM")
 MOST_PIXELS, MOST_JPEG_PIXELS = 80_000_000, 250_000_000
+# Pillow refuses twice this. It judges a JPEG by its full size, although we read it smaller.
+if Image.MAX_IMAGE_PIXELS:
+    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MOST_JPEG_PIXELS // 2)
 PALE = 190  # a lighter grey hardly shows on white
 
 
@@ -50,10 +53,10 @@ def _open(stream: IO[bytes]) -> ImageFile:
     stream.seek(0)
     signature = stream.read(4)
     stream.seek(0)
-    if signature.startswith(b"\xff\xd8\xff"):
-        with suppress(SyntaxError):  # `Image.open` would judge a JPEG by its full size
-            return JpegImageFile(stream)
     try:
+        if signature.startswith(b"\xff\xd8\xff"):
+            with suppress(SyntaxError):  # as a plain JPEG, even if a phone has added more frames
+                return JpegImageFile(stream)
         return Image.open(stream, formats=DECODERS)
     except Image.DecompressionBombError as error:
         raise CsclError(f"it has over {MOST_PIXELS:,} pixels: save it smaller") from error

@@ -190,17 +190,22 @@ def test_an_oversized_image_is_refused(monkeypatch):
         reopened(Image.fromarray(RAMP), "PNG")
 
 
+def test_a_phones_200_megapixel_jpeg_is_read_smaller():
+    assert np.array_equal(
+        reopened(Image.new("L", (16320, 12240), 77), "JPEG"), np.full((1530, 2040), 77)
+    )
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG"])
 @pytest.mark.parametrize("pillows_limit", [10**6, 3 * 10**6])
-def test_a_huge_jpeg_is_read_smaller(monkeypatch, pillows_limit):
+def test_whichever_limit_a_huge_image_meets_the_advice_is_the_same(
+    monkeypatch, kind, pillows_limit
+):
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", pillows_limit)
     monkeypatch.setattr(images, "MOST_PIXELS", 2 * 10**6)
-    huge = Image.new("L", (2048, 2048), 77)
-    assert np.array_equal(reopened(huge, "JPEG"), np.full((1024, 1024), 77))
-    with pytest.raises(CsclError, match=r"over 2,000,000.*save it smaller"):
-        reopened(huge, "PNG")
     monkeypatch.setattr(images, "MOST_JPEG_PIXELS", 4 * 10**6)
-    with pytest.raises(CsclError, match="over 4,000,000"):
-        reopened(huge, "JPEG")
+    with pytest.raises(CsclError, match=r"over [24],000,000.*save it smaller"):
+        reopened(Image.new("L", (2048, 2048), 77), kind)
 
 
 def test_a_rare_tiff_is_not_called_a_non_image():
