@@ -281,7 +281,9 @@ assert len(set(frozen.unseen)) == 1 and abs(pair.unseen[-1] - alone.unseen[-1]) 
 # hippocampus of 40 items, which is one day's worth, and the shortest nights.
 
 # %%
-widgets.life_experiment(life, config, first=plots.three_lives(diaries, life.days, life.days))
+widgets.life_experiment(
+    life, config, first=plots.three_lives(diaries, 10, 10, "120 items, 30 steps a night")
+)
 
 # %% [markdown] tags=["answer"]
 # <details><summary>Check your prediction</summary>
