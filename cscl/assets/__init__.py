@@ -1,4 +1,4 @@
-"""Shipped weights, stored results, and figures that need a model which may not be on disk."""
+"""Shipped weights and tokens, stored results, and figures that need a model from the hub."""
 
 import json
 from pathlib import Path
@@ -8,6 +8,7 @@ ASSETS = Path(__file__).parent
 RESULTS = ASSETS / "results"
 PHOTO_MATCHES = ASSETS / "photo-matches.png"
 PHOTO_INSIDE = ASSETS / "photo-inside.png"
+PHOTO_TOKENS = ASSETS / "cifar-fs-tokens.safetensors"
 
 
 def stored_result(name: str) -> dict[str, Any]:

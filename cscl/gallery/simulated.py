@@ -1,10 +1,10 @@
-"""Figures made afresh in seconds, from a seed, shipped weights and synthetic glyphs."""
+"""Figures made afresh in seconds, from a seed, shipped weights or tokens, and synthetic glyphs."""
 
 import math
 
 import torch
 
-from cscl import aha, plots, scamnet
+from cscl import aha, plots
 from cscl.aha.experiments.dreams import dream_images
 from cscl.classics import amnesia, interference, notebook, semantics
 from cscl.data import load_images
@@ -38,11 +38,7 @@ def supervision_collapse(seed: int) -> plots.Picture:
 
 
 def regulation_maps(seed: int) -> plots.Picture:
-    backbone = scamnet.load_model("omniglot").backbone
-    tokens = regulation.class_tokens(backbone, load_images("glyphs", "test", classes=60))
-    tasks = {f"Task {n}": regulation.redraw_task(tokens, 4 * seed + n) for n in (1, 2, 3, 4)}
-    tasks["Random vectors"] = regulation.noise_like(tasks["Task 1"], seed)
-    return plots.before_and_after({k: regulation.regulate(v).project() for k, v in tasks.items()})
+    return plots.before_and_after(regulation.figure_tasks(regulation.photo_tokens(), seed))
 
 
 def ab_ac(seed: int) -> plots.Picture:

@@ -9,7 +9,7 @@ from cscl.plots.hippocampus import circuit, ink_rows, morph_codes, separation_cu
 from cscl.plots.lesions import after_a_lesion, gradient, replay_errors
 from cscl.plots.lifetime import memory_ages, three_lives, whole_life
 from cscl.plots.matching import collapse_curves, collapse_trial, explanation, heat_maps
-from cscl.plots.memory import before_and_after, memory_weights, one_map, real_distances
+from cscl.plots.memory import before_and_after, memory_weights, real_distances, regulation_step
 from cscl.plots.pretraining import distillation_step, filled_in, inside, vital_signs
 from cscl.plots.scores import (
     effect_bars,
@@ -57,10 +57,10 @@ __all__ = [
     "memory_weights",
     "morph_codes",
     "newcomer",
-    "one_map",
     "overview",
     "published_and_measured",
     "real_distances",
+    "regulation_step",
     "replay_errors",
     "score_bars",
     "score_curves",

@@ -20,7 +20,7 @@ from cscl.widgets.hippocampus import (
     separation_explorer,
 )
 from cscl.widgets.lifetime import life_experiment, life_player
-from cscl.widgets.memory import map_explorer, staleness_explorer, weights_explorer
+from cscl.widgets.memory import regulation_player, staleness_explorer, weights_explorer
 from cscl.widgets.pad import sample_drawings
 from cscl.widgets.pretraining import (
     collapse_experiment,
@@ -49,13 +49,13 @@ __all__ = [
     "lesion_explorer",
     "life_experiment",
     "life_player",
-    "map_explorer",
     "mask_explorer",
     "morph_explorer",
     "newcomer_explorer",
     "overfitting_explorer",
     "patch_explorer",
     "recall_player",
+    "regulation_player",
     "replay_experiment",
     "sample_drawings",
     "separation_explorer",

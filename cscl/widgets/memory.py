@@ -1,11 +1,14 @@
 """The widgets of lesson 05."""
 
+from collections.abc import Mapping
+
 import torch
 from torch import Tensor
 
 from cscl import plots
+from cscl.progress import progress
 from cscl.scamnet.experiments import regulation
-from cscl.widgets.explorer import Explorer, choice, slider
+from cscl.widgets.explorer import Explorer, choice, player, slider
 
 KEEPS = (0.0, 0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 1.0)
 
@@ -18,22 +21,17 @@ def weights_explorer() -> Explorer:
     )
 
 
-def map_explorer(tokens: Tensor) -> Explorer:
-    """Figure 4 for one task, from `regulation.class_tokens`."""
-
-    def draw(noise: bool, method: regulation.Projection, keep: float, task: int) -> plots.Picture:
-        support = regulation.redraw_task(tokens, seed=task)
-        result = regulation.regulate(
-            regulation.noise_like(support, task) if noise else support, keep
-        )
-        return plots.one_map(result, result.project(method), method)
-
+def regulation_player(tasks: Mapping[str, regulation.RedrawnTask]) -> Explorer:
+    """Figure 4 draw by draw, for `regulation.figure_tasks`. It opens as the worst stray arrives."""
+    for task in progress(tasks.values(), "Mapping"):
+        _ = task.maps  # all at once, so that playing never waits for t-SNE
+    first = next(iter(tasks.values()))
+    draws = slider("Draws", range(len(first.before) + 1), first.worst_stray()[0] + 1)
     return Explorer(
-        draw,
-        noise=choice("Points", {"Class tokens": False, "Random vectors": True}),
-        method=choice("Map", {"PCA": "PCA", "t-SNE": "t-SNE"}),
-        keep=slider("Old value's share", KEEPS, 0.5),
-        task=slider("Task", range(1, 11), 1),
+        lambda draws, name: plots.regulation_step(tasks[name], draws),
+        player(draws),
+        draws=draws,
+        name=choice("Points", {name: name for name in tasks}),
     )
 
 

@@ -21,7 +21,7 @@ from cscl.plots.style import HIPPOCAMPUS
 from cscl.scamnet.attribution import Matches
 from cscl.scamnet.experiments.averaging import LearningCurves, Tracking
 from cscl.scamnet.experiments.collapse import Collapse
-from cscl.scamnet.experiments.regulation import Regulation
+from cscl.scamnet.experiments.regulation import RedrawnTask, Regulation
 from cscl.scamnet.pretraining import Vitals
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -146,9 +146,12 @@ def test_separation_and_completion():
 def test_memory_and_averaging():
     says(plots.memory_weights(torch.tensor([0.2, 0.8])), "oldest has 0.20", "1.47 effective")
     before = torch.tensor([1.0, -1])[:, None, None].expand(2, 5, 2)
-    half, tenth = Regulation(before, before / 2), Regulation(before, before / 10)
-    says(plots.one_map(half, tenth, "PCA"), "0.01 on the map, and 0.25 in the full space")
-    says(plots.real_distances({"Task": half}), "Task, 0.25")
+    says(plots.real_distances({"Task": Regulation(before, before / 2)}), "Task, 0.25")
+    raw, kept = torch.tensor([[[0.0, 4], [3, 4]], [[0, 4], [1.5, 4]]])[..., None].expand(2, 2, 2, 2)
+    task = RedrawnTask(raw, kept, raw[:1], ["fox", "rose"])
+    says(plots.before_and_after({"Task": task}), "Task: strays 1 to 0")
+    says(plots.regulation_step(task, 2), "of fox", "draw 2, with a margin of -0.50", "it has 0.25")
+    assert "Regulated" not in plots.regulation_step(task, 1).description
     ones = np.ones((1, 10))
     figure = plots.tracking(Tracking(0 * ones[0], ones, 0.5 * ones, -0.25 * ones))
     says(figure, "0.500 for the Hippocampus and 0.250 for the Neocortex")

@@ -1,13 +1,21 @@
+from dataclasses import replace
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
 from helpers import dense_logits, random
+from sklearn.neighbors import KNeighborsClassifier, NearestCentroid
 from torch.testing import assert_close
 
-from cscl.data import Episodes, Task, load_images
+from cscl.assets import PHOTO_TOKENS
+from cscl.data import Episodes, Task, decode, load_images, open_catalogue
+from cscl.data.benchmarks import split_classes
 from cscl.data.photographs import sample_photographs
+from cscl.errors import CsclError
 from cscl.scamnet import DualNetConfig, load_model, match
 from cscl.scamnet.experiments import averaging, clutter, filling, regulation
+from cscl.storage import read_file
 
 
 def test_heat_maps_add_up_to_equation_2(backbone, glyphs):
@@ -68,16 +76,80 @@ def test_an_odd_example_recognises_none_of_its_classmates():
     assert regulation.recognition_rates(tokens).tolist() == [[50, 50, 0], [100, 100, 100]]
 
 
-def test_redrawing_uses_each_drawing_once():
-    tokens = torch.arange(7 * 20.0).view(7, 20, 1)
-    drawn = regulation.redraw_task(tokens, seed=0)[..., 0]
-    assert drawn.unique().numel() == 100 and (drawn // 20 == drawn[0] // 20).all()
+def test_a_task_has_random_classes_and_uses_each_image_once():
+    table = regulation.TokenTable(torch.arange(7 * 20.0).view(7, 20, 1), "abcdefg")
+    tasks = [regulation.random_task(table, seed, draws=12) for seed in range(30)]
+    used = torch.cat([tasks[0].before, tasks[0].held_out])[..., 0].long()
+    assert used.unique().numel() == 100 and len(tasks[0].held_out) == 8
+    assert {tuple("abcdefg"[x] for x in row) for row in used // 20} == {tuple(tasks[0].classes)}
+    assert len({frozenset(task.classes) for task in tasks}) > 12  # of 21; neighbours would give 3
+    with pytest.raises(CsclError, match="1 to 19 draws"):
+        regulation.random_task(table, 0, draws=20)
 
 
-@pytest.mark.parametrize("method", ["t-SNE", "PCA"])
-def test_a_single_support_set_can_be_mapped(method):
-    points = regulation.regulate(random(1, 5, 8).float()).project(method)
-    assert points.before.shape == (1, 5, 2) and points.after.isfinite().all()
+def test_margins_and_strays_by_hand():
+    centres = torch.tensor([[[0.0], [4], [12]]])
+    result = regulation.regulate(torch.tensor([[[0.0], [4], [12]], [[3], [7], [4]]]))
+    task = regulation.RedrawnTask(result.before, result.after, centres, "abc")
+    assert task.margins[:, 1].tolist() == [[-0.5, 0.25, -1], [0.25, 0.625, 0]]
+    assert task.strays() == [2, 0] and task.worst_stray() == (1, 2)
+
+
+def test_the_shipped_photographs_lose_their_strays_and_noise_does_not():
+    *tasks, noise = regulation.figure_tasks(regulation.photo_tokens()).values()
+    for task in (*tasks, noise):
+        rival = NearestCentroid().fit(task.held_out.flatten(0, 1), np.tile(range(5), 20))
+        answers = (rival.predict(x.flatten(0, 1)) for x in (task.before, task.after))
+        assert task.strays() == [(x != np.tile(range(5), 40)).sum() for x in answers]
+    for task in tasks:
+        (loose, tight), (many, few) = task.silhouettes(), task.strays()
+        assert tight > 2 * loose > 0.2 and few < many
+    assert min(noise.strays()) > 140 and noise.silhouettes()[1] < 0.05
+
+
+def test_the_first_map_ignores_the_memory_and_the_second_keeps_its_layout():
+    task = regulation.random_task(regulation.photo_tokens(), 0, draws=12)
+    swapped = regulation.Regulation(task.before, task.after.roll(1, 1))  # the same set of points
+    assert torch.equal(task.maps.before, swapped.maps.before)
+    for maps in (task.maps, swapped.maps):
+        moves = torch.cdist(maps.after.mean(0), maps.before.mean(0))
+        assert moves.argmin(1).tolist() == [0, 1, 2, 3, 4]
+    assert regulation.regulate(task.before[:1]).maps.after.isfinite().all()
+
+
+def test_carrying_agrees_with_plain_means_and_nearest_neighbours():
+    task = regulation.random_task(regulation.photo_tokens(), 3)
+    a, b, c, d = task.before[:4]
+    rules = {"Eq. 7": (a + b) / 8 + c / 4 + d / 2, "No memory": d}
+    rules |= {"Mean of the last 3": b + c + d, "Mean of all": a + b + c + d}
+    scores = regulation.carrying([task], draws=4)
+    for name, prototypes in rules.items():
+        rival = KNeighborsClassifier(1, metric="cosine").fit(prototypes, range(5))
+        share = rival.score(task.held_out.flatten(0, 1), np.tile(range(5), 20))
+        assert scores[name][-1, 0] == pytest.approx(100 * share)
+    assert len({round(score[-1, 0]) for score in scores.values()}) == 4
+
+
+def test_the_shipped_tokens_say_where_they_came_from():
+    tensors, header = read_file(PHOTO_TOKENS, regulation.KIND)
+    assert [(x.shape, x.dtype) for x in tensors.values()] == [((20, 60, 384), torch.float16)]
+    assert header["classes"] == sorted(split_classes("cifar-fs", "test"))
+    assert header["outside_pretraining"] and "Krizhevsky" in header["credit"]
+    assert (Path(__file__).parents[2] / header["command"].split()[1]).is_file()
+
+
+@pytest.mark.real_data("cifar-fs")
+@pytest.mark.hub("vit_small_patch16_224.dino")
+def test_the_shipped_tokens_are_those_of_the_images_that_they_name():
+    tensors, header = read_file(PHOTO_TOKENS, regulation.KIND)
+    test = open_catalogue("cifar-fs", "test")
+    names = [entry.name for entry in test.entries]
+    if not {header["files"][0], header["files"][-1]} <= set(names):
+        pytest.skip("this copy of CIFAR-100 names its files differently")
+    ends = tuple(test.entries[names.index(header["files"][end])] for end in (0, -1))
+    images = decode(replace(test, classes=("first", "last"), counts=(1, 1), entries=ends), 96)
+    fresh = regulation.class_tokens(load_model(header["model"], 96).backbone, images)[:, 0]
+    assert_close(fresh, tensors["cls_token"].flatten(0, 1)[[0, -1]].float(), atol=0.02, rtol=0)
 
 
 def test_a_stale_memory_fails_only_where_the_code_has_changed():

@@ -15,7 +15,7 @@ from cscl.classics import notebook, semantics
 from cscl.data import Episodes, Task, load_images
 from cscl.lifetime import Life, LifetimeConfig
 from cscl.lifetime.watching import side_by_side
-from cscl.scamnet.experiments import averaging, collapse, distillation
+from cscl.scamnet.experiments import averaging, collapse, distillation, regulation
 from cscl.scamnet.pretraining import load_reconstructor
 from cscl.widgets import days, lifetime
 from cscl.widgets.explorer import Experiment
@@ -95,6 +95,11 @@ def life_player():
     return widgets.life_player(diaries)
 
 
+def few_draws():
+    tasks = regulation.figure_tasks(regulation.photo_tokens(), draws=3)
+    return {name: tasks[name] for name in ("Task 1", "Random vectors")}
+
+
 BUILDERS = {
     "life_player": life_player,
     "life_experiment": lambda: widgets.life_experiment(
@@ -139,7 +144,7 @@ BUILDERS = {
         characters(24), characters(24), plots.algorithm_diagram()
     ),
     "weights_explorer": widgets.weights_explorer,
-    "map_explorer": lambda: widgets.map_explorer(random(8, 20, 16).float()),
+    "regulation_player": lambda: widgets.regulation_player(few_draws()),
     "staleness_explorer": lambda: widgets.staleness_explorer(random(10, 6, 20, 8).float()),
 }
 
