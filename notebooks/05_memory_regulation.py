@@ -18,10 +18,9 @@
 # By the end you will be able to:
 #
 # - write SCAM-Net's long-term memory, and work out how many examples it is worth;
-# - regenerate the paper's Figure 4, and check a t-SNE picture with a control and with real
-#   distances;
-# - measure what a memory adds when it is carried from one test episode to the next;
-# - say what a changing encoder costs a long memory.
+# - measure what it adds when it is carried from one episode to the next, beside a plain mean;
+# - say what a changing encoder costs a long memory;
+# - regenerate the paper's Figure 4, and check a t-SNE picture with a control and real distances.
 #
 # You need lessons 02 and 04, and the variance of a sum. Allow 50 minutes. *Run → Run All Cells*
 # takes under a minute. The `assert` lines check, on your machine, what the text claims.
@@ -34,12 +33,13 @@ from cscl.assets import stored_result
 from cscl.estimates import Estimate
 from cscl.scamnet.experiments import averaging, regulation
 
-dataset = data.lesson_dataset()  # real Omniglot if it is on disk, and synthetic glyphs if not
-images = data.load_images(dataset, "test", classes=60)
-print("Using", images)
+photos = regulation.photo_tokens()  # shipped with the course: tokens, and no pixels
+tokens = photos.tokens  # (classes, photographs, D)
+print("Using stored tokens of", photos.source)
 
-model = scamnet.load_model("omniglot")  # shipped weights, which never saw these classes
-tokens = regulation.class_tokens(model.backbone, images)  # (classes, drawings, D)
+dataset = data.lesson_dataset()  # real Omniglot if it is on disk, and synthetic glyphs if not
+train = data.load_images(dataset, "train", averaging.LIVE.image_size, classes=300)
+print("Section 4 trains on", train)
 
 # %% [markdown]
 # ## 1. What you know changes what you learn
@@ -50,32 +50,28 @@ tokens = regulation.class_tokens(model.backbone, images)  # (classes, drawings, 
 # **schema**. With one in place, a single experience does not have to stand alone.
 #
 # The classifier of lesson 02 has no such help within a class. Its prototype, with one shot, is
-# simply the class token of whichever drawing it was handed. How much does the luck of that draw
-# matter? We try every drawing of every class as the only example, with fixed examples for all the
-# rival classes, and count how many of its classmates are then recognised.
+# simply the class token of whichever image it was handed. How much does the luck of that draw
+# matter?
+#
+# We work with small photographs of twenty classes, such as foxes, roses and rockets. Each has been
+# through DINO, a ViT that was pretrained on other photographs without labels, and we have kept its
+# class token. We try every photograph as the only example of its class, with fixed examples for
+# all the rival classes, and count how many of its classmates are then recognised.
 
 # %%
-recognised = regulation.recognition_rates(tokens)  # (classes, drawings), in percent
-best, worst = recognised.amax(1).mean(), recognised.amin(1).mean()
-print(
-    f"Among {len(tokens)} classes, "
-    f"a class's best example gives {best:.0f} % and its worst {worst:.0f} %."
-)
-assert best > worst + 25
-
-label = (recognised.amax(1) - recognised.amin(1)).argsort()[len(tokens) // 2]  # a typical class
-order = recognised[label].argsort(descending=True)[[0, 1, 2, -3, -2, -1]]
-titles = [f"{score:.0f} %" for score in recognised[label, order]]
-plots.image_row(
-    images.by_class()[label, order],
-    titles,
-    "Classmates recognised from a class's three best and three worst examples",
-)
+recognised = regulation.recognition_rates(tokens)  # (classes, photographs), in percent
+luck = {
+    "A class's best example": Estimate.of(recognised.amax(1)),
+    "Its average example": Estimate.of(recognised.mean(1)),
+    "Its worst example": Estimate.of(recognised.amin(1)),
+}
+assert recognised.amax(1).mean() > 80 and recognised.amin(1).mean() < 20
+plots.score_bars(luck, "Classmates recognised from one photograph, among 20 classes", chance=5)
 
 # %% [markdown]
-# With no memory, the model is at the mercy of its example, and a bad example need not look odd to
-# us. Think of each token as the centre of its class plus some noise: the writer's slant, a slip of
-# the pen. A prototype made from one token carries all of that noise into every decision.
+# With no memory, the model is at the mercy of its example. Think of each token as the centre of
+# its class plus some noise: the pose, the light, whatever else is in the picture. A prototype made
+# from one token carries all of that noise into every decision.
 
 # %% [markdown]
 # ## 2. The idea: meet the old memory halfway
@@ -101,7 +97,7 @@ plots.brain_map(
 )
 
 # %% [markdown]
-# The rule fits in a few lines. We feed it the drawings of five classes, one of each at a time, and
+# The rule fits in a few lines. We feed it the tokens of five classes, one of each at a time, and
 # compare it with the package's version.
 
 
@@ -197,217 +193,15 @@ exercises.shots_in_the_limit.check(shots_in_the_limit)
 # </details>
 
 # %% [markdown]
-# ## 3. Figure 4, with a control
+# ## 3. What is the memory worth?
 #
-# The paper's Figure 4 shows support tokens for four 5-way 1-shot tasks: scattered before
-# regulation, and gathered into clusters after it. One such task has only five support tokens, so a
-# cloud needs more than one draw. Our reading is to redraw each task's support set many times, with
-# the memory carried from draw to draw. The paper's tasks are random. We pick five classes that look
-# alike, since our encoder finds random tasks easy. Even so they are separate before regulation, so
-# look for tightening.
+# So far this is arithmetic. To test it we take five random classes, and **draw** a support set of
+# one photograph each. Then we draw again, with new photographs of the same classes, and **carry**
+# the memory from draw to draw. After each draw we classify twenty held-out photographs of each
+# class, which the memory never meets, so that no query is an image that it holds.
 #
-# Tokens have too many dimensions to plot, and the paper's text does not name its method. We use
-# **t-SNE**, which places points on a plane so that near neighbours stay near. It does not preserve
-# distances, or the sizes of clusters. Two separate t-SNE maps cannot be compared, so in each column
-# we map the points from before and after together.
-#
-# The last column is a control that the paper does not have. Its "tokens" are random vectors, given
-# labels that mean nothing. Decide what you expect there before you look.
-
-# %%
-tasks = {
-    f"Task {seed}": regulation.regulate(regulation.redraw_task(tokens, seed))
-    for seed in (1, 2, 3, 4)
-}
-tasks["Random vectors"] = regulation.regulate(regulation.noise_like(tasks["Task 1"].before))
-maps = {name: task.project("t-SNE") for name, task in tasks.items()}
-plots.before_and_after(maps)
-
-# %% [markdown]
-# In the four tasks each class tightens, as the paper describes. But look at the control. There are
-# no classes in those vectors, and they form no five clusters. Yet the map has small clumps and
-# chains of one colour. Each regulated vector is half made of the one before it, so vectors that
-# share a label become neighbours, and neighbours are what t-SNE draws.
-#
-# We can put a number on it: how often does a point's nearest neighbour share its label?
-
-
-# %%
-def same_label_neighbours(points):
-    flat, labels = points.flatten(0, 1), torch.arange(points.shape[1]).repeat(len(points))
-    nearest = torch.cdist(flat, flat).fill_diagonal_(torch.inf).argmin(1)
-    return 100 * (labels[nearest] == labels).float().mean().item()
-
-
-for space, noise in (("On the map", maps["Random vectors"]), ("In full", tasks["Random vectors"])):
-    before, after = same_label_neighbours(noise.before), same_label_neighbours(noise.after)
-    print(f"{space}: {before:.0f} % before regulation and {after:.0f} % after. Chance is 20 %.")
-    assert after > 50
-assert before < 40 and after > 90
-
-# %% [markdown]
-# In the full space, the raw vectors are at chance and the regulated ones are near perfect. The high
-# *before* figure on the map is an artefact of mapping both sets together: each raw vector is placed
-# beside the regulated one that it went into. The upper row of our figure is too tidy for the same
-# reason.
-#
-# So points that huddle by label do not show that the memory has found anything about the classes.
-# Averaging by label makes them huddle in any data. To see what really changed, we go back to the
-# tokens' own space and measure each token's distance from the centre of its class, which is the
-# mean of the class's raw tokens. The *variance left* is the mean squared distance after regulation,
-# divided by that before. We can work it out on a map, too. There it may exceed 1, which means that
-# the map draws the regulated points further from their centre than the raw ones.
-
-# %%
-for name, task in tasks.items():
-    print(
-        f"{name:>14}: variance left {task.variance_left():.2f} (on the t-SNE map, "
-        f"{maps[name].variance_left():.2f});"
-        f" distance between classes left {task.separation_left():.2f}"
-    )
-    assert maps[name].variance_left() < 1 or name == "Random vectors"
-    assert 0.2 < task.variance_left() < 0.5 and 0.9 < task.separation_left() < 1.15
-assert maps["Random vectors"].variance_left() > 0.6
-plots.real_distances(tasks)
-
-# %% [markdown]
-# The effect is real, and it is the size that section 2 predicted: about a third of the variance is
-# left, for tokens and for noise alike, while the centres stay as far apart as they were. (The
-# figure shows distances, which shrink by the square root of that.) The t-SNE maps give other
-# ratios, and for the noise they all but hide the effect. What sets real tokens apart from noise is
-# that their classes *have* different centres, so less noise means better prototypes.
-#
-# The other map on offer is **PCA**, a plain projection onto the two directions in which the points
-# vary most.
-#
-# **Predict first.** Choose random vectors, and set the old value's share to 0.9. What shape will
-# each label's points take after regulation? Which map will come closer to the variance that is
-# really left, PCA or t-SNE?
-
-# %%
-widgets.map_explorer(tokens)
-
-# %% [markdown] tags=["answer"]
-# <details><summary>Check your prediction</summary>
-#
-# Each label becomes a streak, so even noise turns into five groups. The memory starts at the first
-# vector that it was given, and creeps from there towards the centre.
-#
-# t-SNE comes closer in all ten tasks, but both maps are far out. About a quarter of the variance is
-# really left. t-SNE shows about 1, and PCA about 2, as if regulation had *added* noise. That is
-# because PCA chooses its two directions to suit the streaks. It keeps much of their length, and
-# little of the raw vectors' scatter, which is spread evenly over all directions.
-#
-# </details>
-
-# %% tags=["answer"] jupyter={"source_hidden": true}
-# Checks the answer above.
-for seed in range(1, 11):
-    vectors = regulation.noise_like(regulation.redraw_task(tokens, seed), seed)
-    full = regulation.regulate(vectors, keep=0.9)
-    tsne, pca = full.project("t-SNE"), full.project("PCA")
-    assert 0.2 < full.variance_left() < 0.33 and 0.5 < tsne.variance_left() < pca.variance_left()
-    assert 1.5 < pca.variance_left() < 2.5 and same_label_neighbours(tsne.after) > 90
-    length, width = torch.linalg.svdvals((pca.after - pca.after.mean(0)).transpose(0, 1)).T
-    assert length.sum() > 4 * width.sum()
-
-# %% [markdown]
-# ## 4. Is it still one-shot learning?
-#
-# The memory is looked up by label. In training that is harmless, since training labels are there to
-# be used. At test time there are two things that we could do.
-#
-# - **Forget after each episode.** Every test class is then new to the memory, so Eq. 7 stores $C'$
-#   and hands it straight back. Regulation changes nothing at test, and can help only through its
-#   effect on training.
-# - **Carry the memory.** A benchmark has few test classes and thousands of episodes, so each class
-#   comes up again and again. Its prototype then blends labelled examples from earlier episodes.
-#
-# The paper does not say which it does. It credits regulation with 1.74 points on miniImageNet. The
-# code that we take to be the authors', which we read but did not run, does not carry the memory: it
-# never reads it at test. What follows uses other encoders and other data, so it is no evidence
-# about what the authors did. It measures how much the choice *can* matter.
-#
-# That takes some care. A drawing stored in one episode must not come back as a query in another, or
-# the model would be tested on an image that it holds. So the package splits each class once, into
-# drawings that may be examples and drawings that may be queries. We use 20-way episodes, to leave
-# room for improvement, and look at the class-token head, which is the one that the memory feeds.
-
-# %%
-one_shot, three_shots = (data.Task(ways=20, shots=shots, queries=5) for shots in (1, 3))
-carried = scamnet.evaluate(model, images.catalogue, one_shot, episodes=150, memory="carry")
-three_emptied = scamnet.evaluate(model, images.catalogue, three_shots, episodes=100)
-
-gain = carried.gain("class_token", over="class_token_without_carry")
-print(
-    f"Carrying adds {gain} points on the same episodes. "
-    f"Effective shots: {carried.effective_shots.mean():.1f}"
-)
-scores = {
-    "1 shot, memory emptied": carried["class_token_without_carry"],
-    "1 shot, memory carried": carried["class_token"],
-    "3 shots, memory emptied": three_emptied["class_token"],
-}
-emptied, kept, three = (score.mean for score in scores.values())
-assert gain.mean > gain.ci95 and abs(kept - three) < abs(kept - emptied)
-plots.score_bars(scores, "Class-token head, 20-way", chance=5)
-
-# %% [markdown]
-# With the memory carried, "one shot" scores more like three. The effective shots fall a little
-# short of three because the memory starts empty, and because a drawing sometimes comes up twice.
-# The gain can be larger where one-shot accuracy is lower. Here is a stored 5-way measurement on the
-# photographs of CIFAR-FS, with both heads of an encoder pretrained on outside data.
-
-# %%
-stored = stored_result("cifar-fs-dino-carry")
-print(stored["command"], stored["data"], sep="\n")
-emptied, kept = (
-    Estimate.from_json(stored["scores"][name]) for name in ("joint_without_carry", "joint")
-)
-print(
-    f"5-way: {emptied} % emptied, and {kept} % carried, "
-    f"at {stored['effective_shots']:.1f} effective shots."
-)
-assert kept.mean > emptied.mean + 5
-
-# %% [markdown]
-# Nothing is wrong with carrying a memory. An animal, or a deployed system, should use every label
-# that it has ever been given. It is a different task, though, and its score cannot be set beside
-# other methods' one-shot scores. That is why `cscl evaluate` forgets by default, and reports
-# effective shots when you ask it to carry.
-#
-# Can the memory help with no such extra labels? There are two ways. It may improve training. And
-# the *training* classes' memories may regulate a new class: we can subtract their mean, damp the
-# directions in which they differ most, or move a prototype towards or away from those most like it.
-# We chose among such rules on validation classes. These are the stored results.
-
-# %%
-effects = {
-    "Memory in training, Omniglot": Estimate.from_json(
-        stored_result("ablate-parts")["effects"]["memory"]["1-shot"]
-    )
-}
-for name, label in {
-    "omniglot": "Omniglot, 20-way",
-    "cifar-fs-tiny": "CIFAR-FS, tiny ViT",
-    "cifar-fs-tuned": "CIFAR-FS, from DINO",
-}.items():
-    effects[f"Training classes' memories: {label}"] = Estimate.from_json(
-        stored_result(f"prior-{name}")["gain"]
-    )
-for name, effect in effects.items():
-    print(f"{name}: {effect:+.2f} points at one shot")
-assert all(abs(effect.mean) < 0.3 for effect in effects.values())
-
-# %% [markdown]
-# Neither way gains anything of use in these runs. For us, the memory helps only where it supplies
-# more labelled examples of the class being tested.
-
-# %% [markdown]
-# ## 5. Why forget at all?
-#
-# If averaging is good, why stop at three shots? An ordinary running mean would weigh every example
-# equally, and improve without limit.
+# Eq. 7 has two plain rivals. One is an ordinary mean of the last three examples. The other is a
+# running mean of all of them, which needs no more room than Eq. 7 does.
 
 # %% [markdown]
 # ### Exercise 2: a memory that never forgets
@@ -433,19 +227,49 @@ exercises.running_mean.check(running_mean)
 #
 # </details>
 
+# %%
+many = [regulation.random_task(photos, seed) for seed in range(200)]
+accuracy = regulation.carrying(many, draws=10)  # for each rule: (draws, tasks)
+
+gains = {name: Estimate.of(accuracy["Eq. 7"][-1] - rule[-1]) for name, rule in accuracy.items()}
+for name in ("No memory", "Mean of the last 3", "Mean of all"):
+    print(f"After ten draws, Eq. 7 minus '{name}': {gains[name]:+.1f} points")
+assert gains["No memory"].mean > 8 and gains["Mean of all"].mean < -2
+assert abs(gains["Mean of the last 3"].mean) < gains["Mean of the last 3"].ci95
+plots.score_curves(
+    range(1, 11),
+    {name: Estimate.of_rows(rule) for name, rule in accuracy.items()},
+    "Draws, each with one new example of every class",
+    "Carrying a memory, in 200 random 5-way tasks",
+)
+
 # %% [markdown]
-# The catch is that the memory stores tokens, and not images. During training the encoder keeps
-# changing, so an old token was written in a code that the network no longer uses. To see this, we
+# The memory removes more than half of the errors. It also stops improving where section 2 said
+# that it would: its curve lies on that of an honest three-shot mean. The running mean goes on
+# rising.
+#
+# So is this still one-shot learning? The memory is looked up by label, and its prototype blends
+# labelled examples from earlier episodes. Nothing is wrong with that. An animal, or a deployed
+# system, should use every label that it has ever been given. It is a different task, though, and
+# its score cannot be set beside other methods' one-shot scores. That is why `cscl evaluate`
+# empties the memory after each episode, and reports effective shots when you ask it to carry.
+
+# %% [markdown]
+# ## 4. Why forget at all?
+#
+# If the running mean is better, why stop at three shots? The catch is that the memory stores
+# tokens, and not images. DINO was frozen, but in training the encoder keeps changing, so an old
+# token was written in a code that the network no longer uses.
+#
+# To see this we need an encoder that learns while we watch, so this section uses characters. We
 # train a very small dual-net live, and pause it at intervals to write one new example of each of
 # twenty classes to the memory. At the end we classify other drawings from that memory. For
 # comparison we repeat the writing with the network held fixed at its final weights.
 
 # %%
-size = averaging.LIVE.image_size
-train = data.load_images(dataset, "train", size, classes=300)
 trainer = averaging.live_trainer(train, 0.003, scamnet.DualNetConfig(decay=0.9), steps=180)
 snapshots = regulation.tokens_while_learning(
-    trainer, data.load_images(dataset, "val", size, classes=20)
+    trainer, data.load_images(dataset, "val", averaging.LIVE.image_size, classes=20)
 )
 
 # %% [markdown]
@@ -497,16 +321,162 @@ assert fixed[0].mean < fixed[1].mean < fixed[2].mean and cost[0] < cost[1] < cos
 # probably go stale less quickly than these.
 
 # %% [markdown]
+# ## 5. Checking the paper: where does its gain come from?
+#
+# A first reading can skip this section. The paper credits regulation with 1.74 points on
+# miniImageNet, and does not say whether its memory is carried between test episodes. The code that
+# we take to be the authors', which we read but did not run, never reads it at test. Our stored
+# results use other encoders and other data, so they are no evidence about what the authors did.
+# They measure three ways in which a memory *could* help.
+#
+# The first is to carry it. A benchmark has few test classes and thousands of episodes, so each
+# class comes up again and again. Here is section 3 on a larger scale, with both heads.
+
+# %%
+stored = stored_result("cifar-fs-dino-carry")
+print(stored["command"], stored["data"], sep="\n")
+emptied, kept = (
+    Estimate.from_json(stored["scores"][name]) for name in ("joint_without_carry", "joint")
+)
+print(
+    f"5-way: {emptied} % emptied, and {kept} % carried, "
+    f"at {stored['effective_shots']:.1f} effective shots."
+)
+assert kept.mean > emptied.mean + 5
+
+# %% [markdown]
+# That is far more than the paper claims. If the memory is emptied after each episode instead, every
+# test class is new to it, and Eq. 7 hands $C'$ straight back.
+#
+# The second way is for the *training* classes' memories to regulate a new class. We can subtract
+# their mean, damp the directions in which they differ most, or move a prototype towards or away
+# from those most like it. We chose among such rules on validation classes, and none gains anything
+# of use.
+
+# %%
+for name, label in {
+    "omniglot": "Omniglot, 20-way",
+    "cifar-fs-tiny": "CIFAR-FS, tiny ViT",
+    "cifar-fs-tuned": "CIFAR-FS, from DINO",
+}.items():
+    gain = Estimate.from_json(stored_result(f"prior-{name}")["gain"])
+    print(f"Training classes' memories, {label}: {gain:+.2f} points at one shot")
+    assert abs(gain.mean) < 0.3
+
+# %% [markdown]
+# The third way is through training, where steadier prototypes might teach the encoder better. In
+# our short runs on Omniglot they make no difference that we can measure.
+
+# %%
+in_training = Estimate.from_json(stored_result("ablate-parts")["effects"]["memory"]["1-shot"])
+print(f"Memory in training, Omniglot: {in_training:+.2f} points at one shot")
+assert abs(in_training.mean) < 0.3
+
+# %% [markdown]
+# ## 6. Figure 4: pulling the strays home
+#
+# The paper's Figure 4 shows the support tokens of four random 5-way 1-shot tasks. Before regulation
+# they are scattered, and some lie among other classes. After it they form clusters. One such task
+# has only five support tokens, so our reading is to redraw it forty times, as in section 3.
+#
+# We add a control that the paper does not have: random vectors, given labels that mean nothing. And
+# we measure before we draw anything. How far is each token from the centre of its class?
+
+# %%
+tasks = regulation.figure_tasks(photos)  # four random tasks, and the control
+for task in tasks.values():
+    assert abs(task.variance_left() - 1 / 3) < 0.03 and abs(task.separation_left() - 1) < 0.05
+plots.real_distances(tasks)
+
+# %% [markdown]
+# A third of the variance is left, while the centres stay as far apart as they were. (The figure
+# shows distances, which shrink by the square root of that.) But the random vectors shrink just as
+# much, so tightening alone does not show that the memory has found anything about the classes.
+#
+# We need a measure that noise cannot pass. Take each class's centre from its held-out photographs,
+# and call a token a **stray** if it is nearer to another class's centre than to its own. Its
+# **margin** says by how much: 1 at its own centre, 0 on the border, and below 0 for a stray.
+#
+# Tokens have too many dimensions to plot, and the paper's text does not name its method. We use
+# **t-SNE**, which places points on a plane so that near neighbours stay near. We map the raw tokens
+# alone, and start the map of the regulated ones from that one, so that it keeps the layout. On a
+# single map of both, each raw token would sit beside the memory that it went into, and look
+# regulated already.
+#
+# **Predict first.** The ring marks each task's worst stray, the token with the lowest margin. The
+# memory meets it only halfway. Is that enough to bring it home? What does it cost the memory? Press
+# play, and then try the other tasks.
+
+# %%
+widgets.regulation_player(tasks)
+
+# %% [markdown] tags=["answer"]
+# <details><summary>Check your prediction</summary>
+#
+# Halfway is enough in three of the four tasks, where the memory lay further inside the border than
+# the stray lay outside it. In Task 2 it is not, and the memory itself becomes a stray for one draw.
+# The pull always works both ways: the stray gains, and the memory loses. Among random vectors the
+# worst stray stays a stray, since there is no home to go to.
+#
+# </details>
+
+# %% tags=["answer"] jupyter={"source_hidden": true}
+# Checks the answer above.
+for name, task in tasks.items():
+    draw, label = task.worst_stray()
+    raw = task.margins[0, draw, label]
+    was, now, following = task.margins[1, draw - 1 : draw + 2, label]
+    assert (now > 0) == (was > -raw) == (name not in ("Task 2", "Random vectors"))
+    assert raw < now < was and (following > 0 or name == "Random vectors")
+
+# %% [markdown]
+# Four tasks could be lucky, so we count the strays in all those of section 3. We also take the
+# **silhouette**, a standard score that compares a point's distances within its class with those to
+# the nearest other class. It is 0 where classes are mixed, and 1 where each is a single point.
+
+# %%
+before, after = torch.tensor([task.strays() for task in many]).T
+print(f"Strays in a task's 200 tokens: {Estimate.of(before)} before, {Estimate.of(after)} after.")
+assert 0 < after.sum() < before.sum() / 5
+
+for name, task in tasks.items():
+    full, mapped = task.silhouettes(), task.maps.silhouettes()
+    print(
+        f"{name:>14}: silhouette from {full[0]:z.2f} to {full[1]:z.2f} "
+        f"(on the maps, from {mapped[0]:z.2f} to {mapped[1]:z.2f})"
+    )
+    if name == "Random vectors":
+        assert full[1] < 0.05 and min(task.strays()) > 140
+    else:
+        assert full[1] > 2 * full[0] and mapped[1] > 2 * full[1]
+
+# %% [markdown]
+# Most strays come home, though not all. The maps flatter the classes, because t-SNE keeps neither
+# distances nor the sizes of clusters. It can also draw a stray in the midst of its class. So the
+# numbers under each panel below come from the tokens' own space.
+#
+# Here is Figure 4. In the four tasks, loose classes that run into each other become five tight
+# clusters, and all but one of the ringed strays move into their own.
+#
+# The control forms **chains**. Each memory is half made of the one before it, so successive
+# memories are neighbours even in pure noise, and neighbours are what t-SNE draws. That sharing
+# tidies the other panels too. But noise keeps its strays, and its silhouette stays near zero.
+# Photographs lose theirs, because their classes really have different centres.
+
+# %%
+plots.before_and_after(tasks)
+
+# %% [markdown]
 # ## Summary
 #
 # - Eq. 7 is a moving average of class tokens. It leaves a third of their variance, so it makes one
 #   shot worth at most three.
-# - Averaging by label draws together even random vectors. Check a t-SNE map against a control, and
-#   against distances in the original space.
-# - A memory keyed by label and carried across test episodes is extra labelled data, and must be
-#   reported as that.
+# - Carried across episodes, it scores as a three-shot mean does. That is extra labelled data, and
+#   must be reported as such.
 # - A memory of features goes stale while the features are being learnt, which is a reason to
 #   forget.
+# - On photographs, regulation pulls most strays home. Averaging tightens even random vectors, so
+#   check a t-SNE map against a control, and against distances in the original space.
 
 # %% [markdown]
 # ## What this does not explain about the brain
@@ -523,8 +493,12 @@ assert fixed[0].mean < fixed[1].mean < fixed[2].mean and cost[0] < cost[1] < cos
 # %% [markdown]
 # ## Sources
 #
+# - Caron et al. (2021). Emerging properties in self-supervised vision transformers.
+#   arXiv:2104.14294. This is DINO.
 # - Di et al. (2025). Brain inspired adaptive memory dual-net for few-shot image classification.
 #   arXiv:2503.07396. This is SCAM-Net. The code that we take to be the authors' is at
 #   github.com/dikexin/SCAMNET.
+# - Krizhevsky (2009). Learning multiple layers of features from tiny images. This is CIFAR-100,
+#   from which CIFAR-FS takes its photographs.
 # - Sun et al. (2023). *Nature Neuroscience* 26:1438-1448. doi:10.1038/s41593-023-01382-9.
 # - Tse, Langston, Kakeyama et al. (2007). *Science* 316:76-82.

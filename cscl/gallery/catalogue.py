@@ -104,8 +104,10 @@ FIGURES = [
     ),
     _simulated(
         "scam-net-figure-4",
-        "Support tokens of synthetic glyphs before and after memory regulation, with each task's "
-        "support set redrawn twenty times. The last column is our control, of pure noise.",
+        "Class tokens of CIFAR-FS test photographs before and after memory regulation, from frozen "
+        "DINO (outside pretraining). Each random task's support set is redrawn forty times, with "
+        "the memory carried. The lower map starts from the upper one. The last column is our "
+        "control, of pure noise.",
         simulated.regulation_maps,
     ),
     _table(

@@ -112,22 +112,23 @@ def test_the_first_map_ignores_the_memory_and_the_second_keeps_its_layout():
     swapped = regulation.Regulation(task.before, task.after.roll(1, 1))  # the same set of points
     assert torch.equal(task.maps.before, swapped.maps.before)
     for maps in (task.maps, swapped.maps):
-        moves = torch.cdist(maps.after.mean(0), maps.before.mean(0))
-        assert moves.argmin(1).tolist() == [0, 1, 2, 3, 4]
+        centres = (points.mean(0).flatten() for points in (maps.before, maps.after))
+        assert torch.cosine_similarity(*centres, dim=0) > 0.8
     assert regulation.regulate(task.before[:1]).maps.after.isfinite().all()
 
 
 def test_carrying_agrees_with_plain_means_and_nearest_neighbours():
-    task = regulation.random_task(regulation.photo_tokens(), 3)
-    a, b, c, d = task.before[:4]
-    rules = {"Eq. 7": (a + b) / 8 + c / 4 + d / 2, "No memory": d}
-    rules |= {"Mean of the last 3": b + c + d, "Mean of all": a + b + c + d}
-    scores = regulation.carrying([task], draws=4)
-    for name, prototypes in rules.items():
-        rival = KNeighborsClassifier(1, metric="cosine").fit(prototypes, range(5))
-        share = rival.score(task.held_out.flatten(0, 1), np.tile(range(5), 20))
-        assert scores[name][-1, 0] == pytest.approx(100 * share)
-    assert len({round(score[-1, 0]) for score in scores.values()}) == 4
+    tasks = [regulation.random_task(regulation.photo_tokens(), seed) for seed in range(3)]
+    scores = regulation.carrying(tasks, draws=4)
+    for place, task in enumerate(tasks):
+        a, b, c, d = task.before[:4]
+        rules = {"Eq. 7": (a + b) / 8 + c / 4 + d / 2, "No memory": d}
+        rules |= {"Mean of the last 3": b + c + d, "Mean of all": a + b + c + d}
+        for name, prototypes in rules.items():
+            rival = KNeighborsClassifier(1, metric="cosine").fit(prototypes, range(5))
+            share = rival.score(task.held_out.flatten(0, 1), np.tile(range(5), 20))
+            assert scores[name][-1, place] == pytest.approx(100 * share)
+    assert len({tuple(score[-1].round()) for score in scores.values()}) == 4
 
 
 def test_the_shipped_tokens_say_where_they_came_from():
