@@ -54,6 +54,7 @@ docs: $(READY)
 results: $(READY)
 	$(BIN)/python scripts/store_results.py
 	$(BIN)/python scripts/store_figures.py
+	$(BIN)/python scripts/store_tokens.py
 	$(BIN)/python -m scripts.measure_learner
 	$(BIN)/python -m scripts.handwriting > scripts/handwriting.json
 	$(MAKE) docs

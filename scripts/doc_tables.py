@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from cscl.estimates import Estimate
 from cscl.gallery import Sources, tables
 from cscl.gallery.tables import SHOTS
 from cscl.plots import Table
+from cscl.scamnet.experiments import regulation
 from cscl.scamnet.experiments.ablation import PUBLISHED
 from cscl.scamnet.experiments.published import BENCHMARKS
 
@@ -115,6 +117,27 @@ def starts() -> Rows:
             known = effect in result["effects"]
             row.append(signed(score("ablate-starts", "effects", effect, "1-shot")) if known else "")
         rows.append(row)
+    return rows
+
+
+def figure_four() -> Rows:
+    rows: Rows = [
+        ["", "Strays of 200, before", "After", "Silhouette, before", "After", "Variance left"]
+    ]
+    for name, task in regulation.figure_tasks(regulation.photo_tokens()).items():
+        measures = (f"{x:z.2f}" for x in (*task.silhouettes(), task.variance_left()))
+        rows.append([name, *task.strays(), *measures])
+    return rows
+
+
+@cache
+def carrying() -> Rows:
+    photos = regulation.photo_tokens()
+    scores = regulation.carrying([regulation.random_task(photos, seed) for seed in range(200)])
+    rows: Rows = [["Prototype", "5-way accuracy, %", "Paired gain over no memory"]]
+    for name, score in scores.items():
+        gain = Estimate.of(score[-1] - scores["No memory"][-1])
+        rows.append([name, Estimate.of(score[-1]), signed(gain) if gain.ci95 else ""])
     return rows
 
 
