@@ -17,6 +17,7 @@ STORED = Path(__file__).with_name("results.json")
 SUITES = {
     "matching": matching.run,
     "steps": training.steps,
+    "top": training.top_blocks,
     "functions": functions.run,
     "commands": commands.run,
     "life": life.run,

@@ -14,6 +14,7 @@ from cscl import scamnet
 from cscl.data import Episodes, ImageSet, Task, load_images
 from cscl.scamnet import Backbone, Recipe, Trainer, pretraining
 from cscl.scamnet.plumbing.loading import PAPER_ARCHITECTURE
+from cscl.scamnet.recipes import FOR_PHOTOGRAPHS
 
 STEPS = 400  # more than any comparison takes
 
@@ -81,3 +82,13 @@ def steps(device: torch.device) -> Iterator[Row]:
     yield compare("Dual-net step, tiny ViT, `scratch`, 48 images", works, 20, device)
     works = ibot(tiny, pretraining.PRESETS["characters"])
     yield compare("iBOT step, tiny ViT, `characters`, 64 images", works, 10, device)
+
+
+def top_blocks(device: torch.device) -> Iterator[Row]:
+    """A step of `finetune` on a ViT's top blocks, against the same step on all of its weights."""
+    for name, side in ((PAPER_ARCHITECTURE, 96), ("photos", 168)):
+        backbone = scamnet.load_model(name, side, random_weights=True).backbone.to(device)
+        images, top = images_for(backbone, side), replace(FOR_PHOTOGRAPHS["finetune"], epochs=1)
+        recipes = (replace(top, episodes=6, trained_blocks=x) for x in (top.trained_blocks, 0))
+        works = [partial(next, Trainer(backbone, images, x).run(6)) for x in recipes]
+        yield compare(f"Top two blocks, `{name}`, {side} px", works, 3, device)

@@ -15,7 +15,7 @@ from torch import Tensor
 from cscl.errors import CsclError
 from cscl.files import write_whole
 
-FORMAT_VERSION = 3  # the newest that can be read
+FORMAT_VERSION = 4  # the newest that can be read
 REMEDY = "Replace it with a good copy, or make it again."
 # Biases, memories and an optimiser's moments may be all zeros. Tensors with these names may not.
 NEVER_ZERO = re.compile(r"(\.weight|\.filters|pos_embed|\.step|^generator)$")

@@ -51,6 +51,10 @@ TABLES = {
             ("cpu", "commands", EVALUATE),
         ],
     ),
+    "top": (
+        ("Time", "Speed-up", "MiB", "Baseline's MiB"),
+        [("cpu", "top", "Top two blocks, `vit"), ("cpu", "top", "Top two blocks, `photos`")],
+    ),
     "waiting": (
         ("Time", "MiB"),
         [

@@ -1,6 +1,7 @@
 """`cscl ablate`: what each part of SCAM-Net, and its pretraining, adds."""
 
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,7 +11,9 @@ from typer import Option
 from cscl.cli import common
 
 if TYPE_CHECKING:
+    from cscl.data import Splits
     from cscl.scamnet import Model
+    from cscl.scamnet.experiments.ablation import Study
 
 app = typer.Typer(help="Measure what each part of SCAM-Net adds.", no_args_is_help=True)
 
@@ -18,6 +21,7 @@ Out = Annotated[Path, common.folder_option("Holds the runs, which are resumed.")
 Steps = Annotated[int, Option(min=1, help="Training episodes in each run.")]
 Seeds = Annotated[int, Option(min=1, help="Runs of each variant, from --seed upwards.")]
 Episodes = Annotated[int, Option(min=1, help="Test episodes.")]
+Images = Annotated[int | None, Option(min=2, help="Use only so many images of each class.")]
 
 
 @app.command()
@@ -25,6 +29,12 @@ def parts(
     out: Out,
     dataset: common.Dataset = "omniglot",
     model: Annotated[str, Option(help="Every run starts from it.")] = "omniglot-ibot",
+    image_size: common.ImageSize = None,
+    trained_blocks: common.TrainedBlocks = None,
+    learning_rate: Annotated[
+        float | None, Option(help="[default: the paper's for top blocks, else scratch's]")
+    ] = None,
+    images: Images = None,
     steps: Steps = 600,
     seeds: Seeds = 3,
     episodes: Episodes = 600,
@@ -32,12 +42,55 @@ def parts(
     device: common.Device = None,
     json: common.Json = False,
 ) -> None:
-    """The paper's Tables 3, 5 and 6 and Figure 3: seven variants, each trained and tested."""
+    """The paper's Tables 3, 5 and 6 and Figure 3: eight variants, each trained and tested."""
     from cscl.scamnet.experiments import ablation
 
-    study = ablation.Study(dataset, out, steps, range(seed, seed + seeds), episodes)
-    start = _load(model, device)
-    _report(ablation.parts(study, start) | _about(start, dataset, seed) | {"steps": steps}, json)
+    splits = _splits(dataset, images)
+    start = _load(model, device, image_size=image_size)
+    study = _study(
+        splits,
+        start,
+        trained_blocks,
+        learning_rate,
+        out,
+        steps,
+        range(seed, seed + seeds),
+        episodes,
+    )
+    _report(ablation.parts(study, start) | _about(start, splits, seed) | {"steps": steps}, json)
+
+
+@app.command()
+def sweep(
+    out: Out,
+    dataset: common.Dataset = "cifar-fs",
+    model: Annotated[str, Option(help="A pretrained ViT.")] = "vit_small_patch16_224.dino",
+    image_size: common.ImageSize = None,
+    trained_blocks: Annotated[int, Option(min=1, help="Of the ViT's top blocks.")] = 2,
+    images: Images = None,
+    steps: Steps = 400,
+    seeds: Seeds = 3,
+    seed: common.Seed = 0,
+    device: common.Device = None,
+    json: common.Json = False,
+) -> None:
+    """When each part helps: four learning rates and four lengths, on validation classes."""
+    from cscl.scamnet.experiments import sweep
+
+    splits = _splits(dataset, images)
+    start = _load(model, device, image_size=image_size)
+    study: Any = _study(splits, start, trained_blocks, None, out, steps, range(seed, seed + seeds))
+    result = sweep.sweep(study, start)
+    if json:
+        common.print_json(result | _about(start, splits, seed, "val"))
+        return
+    rates = {f"{rate:g}": index for index, rate in enumerate(result["rates"])} | {"each best": None}
+    for name in sweep.EFFECTS:
+        print(f"{name:<12}", *(f"{length:>8} episodes" for length in result["lengths"]))
+        for label, rate in rates.items():
+            gains = (sweep.effect(result, name, rate, x) for x in range(len(result["lengths"])))
+            print(f"  {label:<10}", *(f"{gain:+.2f}".rjust(17) for gain in gains))
+    print("Gains in points by learning rate, with 95% intervals over training seeds.")
 
 
 @app.command()
@@ -56,8 +109,10 @@ def starts(
     """Fine-tune from iBOT, pixel reconstruction and random weights, also at equal compute."""
     from cscl.scamnet.experiments import ablation
 
-    study = ablation.Study(dataset, out, steps, range(seed, seed + seeds), episodes)
     models = {"ibot": _load(ibot, device), "pixels": _load(pixels, device)}
+    study = _study(
+        dataset, models["ibot"], 0, None, out, steps, range(seed, seed + seeds), episodes
+    )
     result = ablation.starts(study, models)
     _report(result | _about(models["ibot"], dataset, seed) | {"steps": steps}, json)
 
@@ -124,11 +179,40 @@ def _load(name: str, device: str | None, bfloat16: bool = False, **options: Any)
     return model
 
 
-def _about(model: "Model", dataset: str, seed: int) -> dict[str, Any]:
+def _splits(dataset: str, images: int | None) -> "Splits":
+    from cscl.data import open_catalogue
+
+    if images is None:
+        return dataset
+    return {x: open_catalogue(dataset, x).thinned(images) for x in ("train", "val", "test")}
+
+
+def _study(
+    dataset: "Splits", start: "Model", blocks: int | None, rate: float | None, *settings: Any
+) -> "Study":
+    """A study of a ViT's top blocks, or else of all the weights, with the preset `scratch`."""
+    from dataclasses import replace
+
+    from cscl.data import open_catalogue
+    from cscl.scamnet.experiments.ablation import Study
+    from cscl.scamnet.experiments.top_blocks import TopStudy
+    from cscl.scamnet.plumbing.choosing import choose_recipe
+
+    choose = partial(
+        choose_recipe, start=start, random=False, catalogue=open_catalogue(dataset, "train")
+    )
+    blocks = choose(None).trained_blocks if blocks is None else blocks
+    study = TopStudy(dataset, *settings) if blocks else Study(dataset, *settings)
+    preset = study.preset if blocks else choose("scratch")
+    changes = {"trained_blocks": blocks, "learning_rate": rate}
+    return replace(study, preset=common.with_options(preset, changes))
+
+
+def _about(model: "Model", dataset: "Splits", seed: int, split: str = "test") -> dict[str, Any]:
     from cscl.data import open_catalogue
     from cscl.provenance import provenance
 
-    data = str(open_catalogue(dataset, "test"))
+    data = str(open_catalogue(dataset, split))
     about = provenance(common.command_line(), seed, data, model.backbone.device)
     return {"outside_pretraining": model.outside_pretraining} | about
 

@@ -44,6 +44,14 @@ Bfloat16 = Annotated[
 Compiled = Annotated[
     bool, Option("--compile", help="Use torch.compile, which a long run on a GPU may repay.")
 ]
+TrainedBlocks = Annotated[
+    int | None,
+    Option(
+        min=0,
+        help="Train only so many of a ViT's top blocks, or 0 for the whole network.  "
+        "[default: 2 when a pretrained ViT is fine-tuned, else 0]",
+    ),
+]
 Clean = Annotated[
     bool, Option(help="For a character model: find the ink, and even out the light and the pen.")
 ]

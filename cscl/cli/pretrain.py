@@ -45,6 +45,7 @@ def pretrain(
     from cscl.data import open_catalogue
     from cscl.scamnet import load_model, pretraining
     from cscl.scamnet.plumbing.checkpoints import PRETRAINED
+    from cscl.scamnet.plumbing.choosing import as_begun
     from cscl.scamnet.plumbing.loading import PAPER_ARCHITECTURE, on_hub
 
     channels = open_catalogue(dataset, "train").channels
@@ -55,9 +56,10 @@ def pretrain(
     start = load_model(
         model, image_size, random_weights=on_hub(model), seed=seed, channels=channels
     )
+    command = common.command_line()
+    start, recipe = as_begun(out, command, start, recipe)
     with distributed.joined(device) as where:
         start.backbone.place(where, bfloat16)
-        command = common.command_line()
         trained = pretraining.pretrain(
             start, dataset, recipe, out, command, micro_batch, compiled, clean
         )

@@ -34,13 +34,18 @@ def train(
     episodes: Annotated[int | None, Option(help="Training episodes an epoch.")] = None,
     validation_episodes: int | None = None,
     learning_rate: float | None = None,
+    trained_blocks: common.TrainedBlocks = None,
+    flips: Annotated[bool | None, Option(help="Mirror half of the images.")] = None,
+    class_vectors: Annotated[
+        bool | None, Option(help="Also learn to name every training class.")
+    ] = None,
     clutter: Annotated[
         float | None,
         Option(min=0, max=1, help="Share of episodes whose queries lie among other characters."),
     ] = None,
     neocortex: Annotated[bool | None, Option(help="Without it, a single net.")] = None,
     decay: Annotated[float | None, Option(help="Of the Neocortex's moving average.")] = None,
-    consistency: Literal["mse", "kl", "none"] | None = None,
+    consistency: Literal["mse", "logits", "kl", "none"] | None = None,
     class_token: Annotated[bool | None, Option(help="Without it, the patch head alone.")] = None,
     memory: Annotated[bool | None, Option(help="The long-term memory of training classes.")] = None,
     distance: Literal["cosine", "euclidean", "manhattan"] | None = None,
@@ -62,8 +67,9 @@ def train(
     from cscl.data import Episodes, open_catalogue
     from cscl.devices import pick_device
     from cscl.scamnet.plumbing.checkpoints import BEST
+    from cscl.scamnet.plumbing.choosing import as_begun, choose_recipe
+    from cscl.scamnet.plumbing.freezing import blocks_below
     from cscl.scamnet.plumbing.loading import PAPER_ARCHITECTURE, on_hub
-    from cscl.scamnet.plumbing.train_on_disk import choose_recipe
 
     pick_device(device)  # refuse before any download
     catalogue = open_catalogue(dataset, "train")
@@ -71,13 +77,17 @@ def train(
         model, random_weights = PAPER_ARCHITECTURE, True
         log.warning("Starting from random weights. The paper starts from iBOT's: give --model.")
     load = partial(scamnet.load_model, model or "tiny", image_size, seed=seed)
-    load = partial(load, random_weights=random_weights, channels=catalogue.channels)
-    start = None if on_hub(model) else load()  # a download waits until the episodes are checked
-    recipe = choose_recipe(preset, start, random_weights, catalogue, shots)
+    load = partial(load, channels=catalogue.channels)
+    waits = on_hub(model) and not random_weights  # a download, until the episodes are checked
+    start = load(random_weights=random_weights or waits)
+    recipe = choose_recipe(preset, start, random_weights, catalogue, shots, trained_blocks)
     recipe = common.with_options(recipe, context.params)
     recipe = replace(recipe, refit_lambda=recipe.refit_lambda and recipe.dualnet.learn_lambda)
+    start, recipe = as_begun(out, common.command_line(), start, recipe)
     Episodes(catalogue, recipe.task, recipe.steps, seed)
-    start = start or load()
+    if recipe.trained_blocks:
+        blocks_below(start.backbone, recipe.trained_blocks)
+    start = load() if waits else start
     with distributed.joined(device) as where:
         start.backbone.place(where, bfloat16)
         trained = scamnet.train(start, dataset, recipe, out, common.command_line(), compiled, clean)

@@ -31,6 +31,12 @@ def distortions(noise: Tensor) -> Tensor:
     return (torch.stack([cos, -sin, zero, sin, cos, zero], 1) + 0.15 * noise[:, 1:]).view(-1, 2, 3)
 
 
+def flip(images: Tensor, generator: torch.Generator) -> Tensor:
+    """Mirror a random half of the images (B, C, S, S), left to right."""
+    chosen = torch.rand(len(images), 1, 1, 1, generator=generator) < 0.5
+    return torch.where(send(chosen, images.device), images.flip(3), images)
+
+
 def turn(images: Tensor, quarters: Tensor) -> Tensor:
     """Turn each image (B, C, S, S) by its own number (B,) of quarter turns."""
     turned = torch.stack([images.rot90(count, (2, 3)) for count in range(4)], 1)

@@ -59,6 +59,12 @@ class Catalogue:
         part = _catalogue(self.dataset, self.split, chosen)
         return replace(self, classes=part.classes, counts=part.counts, entries=part.entries)
 
+    def thinned(self, images: int) -> "Catalogue":
+        """At most `images` of each class, evenly spaced, since neighbours by name look alike."""
+        kept = [x[torch.arange(n := min(images, len(x))) * len(x) // n] for x in self.members]
+        entries = tuple(self.entries[index] for index in torch.cat(kept).tolist())
+        return replace(self, counts=tuple(map(len, kept)), entries=entries)
+
     def for_model(self, grey: bool, clean: bool = True) -> "Catalogue":
         """A grey model is for characters, and gets a user's images as `cscl predict` gives them."""
         return replace(self, channels=1, clean=clean) if grey and not self.side else self

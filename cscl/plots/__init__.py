@@ -3,7 +3,7 @@
 from cscl.plots.classics import ab_ac, differentiation, newcomer
 from cscl.plots.continual import answer, many_days
 from cscl.plots.diagrams import algorithm_diagram, brain_map, course_map
-from cscl.plots.dualnet import learning, tracking, training_history
+from cscl.plots.dualnet import learning, rate_sweep, tracking, training_history
 from cscl.plots.episodes import episode_grid, image_row
 from cscl.plots.hippocampus import circuit, ink_rows, morph_codes, separation_curve, settling
 from cscl.plots.lesions import after_a_lesion, gradient, replay_errors
@@ -59,6 +59,7 @@ __all__ = [
     "newcomer",
     "overview",
     "published_and_measured",
+    "rate_sweep",
     "real_distances",
     "regulation_step",
     "replay_errors",

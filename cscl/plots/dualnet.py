@@ -5,13 +5,18 @@ from collections.abc import Mapping
 from operator import lt
 from typing import Any
 
+import numpy as np
+
 from cscl.estimates import Estimate
 from cscl.plots.style import (
+    AMBER,
+    GREEN,
     GREY,
     HIPPOCAMPUS,
     INK,
     KEYED,
     NEOCORTEX,
+    PURPLE,
     Picture,
     band,
     hold,
@@ -19,8 +24,19 @@ from cscl.plots.style import (
     panels,
     reference_line,
 )
-from cscl.plots.words import course, means, number, shortened
+from cscl.plots.words import course, listing, means, number, shortened
+from cscl.scamnet import PRESETS
+from cscl.scamnet.experiments import sweep
 from cscl.scamnet.experiments.averaging import STEPS, LearningCurves, Tracking
+
+PAPER_RATE = PRESETS["paper"].learning_rate
+SWEPT = {
+    "single": ("Hippocampus alone", HIPPOCAMPUS),
+    "average": ("Neocortex", NEOCORTEX),
+    "tethered": ("With MSE on logits", PURPLE),
+    "class_token": ("With the class token", GREEN),
+    "memory": ("With the memory too", AMBER),
+}
 
 
 def tracking(result: Tracking) -> Picture:
@@ -82,6 +98,38 @@ def learning(runs: Mapping[str, LearningCurves]) -> Picture:
     return figure.described(
         "Curves of validation accuracy during training",
         *(f"{shortened(title, 110)}: {_accuracies(curves)}" for title, curves in runs.items()),
+    )
+
+
+def rate_sweep(result: Mapping[str, Any], effect: str = "average", length: int = -1) -> Picture:
+    """Two curves of `cscl ablate sweep` against the learning rate, and their paired difference."""
+    figure, (score, gain) = panels(1, 2, (9, 3.9), KEYED)
+    figure.subplots_adjust(wspace=0.28)
+    rates, said = result["rates"], []
+    for curve, style in zip(reversed(sweep.EFFECTS[effect]), ("o--", "s-"), strict=True):
+        (label, colour), values = SWEPT[curve], np.array(result["by_seed"][curve])[:, length]
+        score.plot(rates, values, style[0], color=colour, alpha=0.35, markersize=3)
+        score.plot(rates, values.mean(1), style, color=colour, label=label)
+        said.append(f"{label}: {listing([f'{x:.1f}%' for x in values.mean(1)])}")
+    gains = [sweep.effect(result, effect, rate, length) for rate in range(len(rates))]
+    gain.errorbar(rates, means(gains), [x.ci95 for x in gains], fmt="o", color=INK, capsize=3)
+    gain.axhline(0, color=GREY, linewidth=1)
+    names = [f"{rate:g}" for rate in rates]
+    for ax in (score, gain):
+        ax.set(xscale="log", xlabel=f"Learning rate (the paper's is {PAPER_RATE:g})")
+        ax.set_xticks(rates, names)
+        ax.minorticks_off()
+    everything, episodes = np.array([*result["by_seed"].values()]), result["lengths"][length]
+    score.set(ylabel="Validation accuracy (%)", ylim=(everything.min() - 1, everything.max() + 1))
+    score.set_title(f"After {episodes} episodes (dots: seeds)", fontsize=11)
+    key_below(score, ncols=2)
+    tuned = sweep.effect(result, effect, None, length)
+    gain.set(ylabel="Gain (points), with 95% interval")
+    gain.set_title(f"With each at its best rate: {tuned:+.1f}", fontsize=11)
+    return figure.described(
+        f"Validation accuracy after {episodes} episodes, at learning rates {listing(names)}",
+        *said,
+        f"With each at its best rate, the second gains {tuned:+.1f} points",
     )
 
 

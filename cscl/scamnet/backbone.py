@@ -2,7 +2,7 @@
 
 import copy
 import math
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +34,7 @@ class TinyShape:
     width: int = 96
     depth: int = 3
     heads: int = 3
+    pooling: bool = False  # halve each side by keeping the strongest response, and not by a stride
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,13 @@ class BackboneConfig:
     def stored_size(self) -> int:
         """The side to decode images at, before cropping."""
         return round(self.image_size / self.crop)
+
+    def as_dict(self) -> dict[str, Any]:
+        """As files hold it. They name `pooling` only where it is used."""
+        fields = asdict(self)
+        if self.tiny and not self.tiny.pooling:
+            del fields["tiny"]["pooling"]
+        return fields
 
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> "BackboneConfig":
@@ -88,6 +96,7 @@ class Backbone(nn.Module):
     tokens_per_image: int
     width: int
     vit: Any  # timm's ViT, or whichever network takes its place
+    frozen_blocks: int | None = None  # see `plumbing.freezing`
 
     def __init__(
         self,
@@ -139,6 +148,10 @@ class Backbone(nn.Module):
 
     def forward(self, images: Tensor, resize: bool = True) -> Tokens:
         """Without `resize`, sides are any multiple of the patch size, and M follows from them."""
+        if self.frozen_blocks is not None and images.ndim == 3:  # tokens, from the frozen blocks
+            with precision(self.device, self.precision):
+                output = self.vit.norm(self.vit.blocks[self.frozen_blocks :](images))
+            return Tokens(_as_rows(output, self.vit).float())
         inputs = self.resize_and_crop(images) if resize else images
         inputs = to_unit_range(send(inputs, self.device))
         if not self.feature_shape:
@@ -152,7 +165,8 @@ class Backbone(nn.Module):
         """Two batches, unresized. Where their images have one size, one pass is quicker."""
         if first.shape[1:] != second.shape[1:]:
             return self(first, resize=False), self(second, resize=False)
-        images, learning = torch.cat([first, second]), next(self.parameters()).requires_grad
+        images = torch.cat([first, second])
+        learning = any(weight.requires_grad for weight in self.parameters())
         parts = images.split(len(images) if learning else self.batch_size)
         rows = torch.cat([self(part, resize=False).rows for part in parts])
         one, other = rows.split([len(first), len(second)])
@@ -219,7 +233,10 @@ def _as_rows(output: Any, network: nn.Module) -> Tensor:
 def compile_backbones(net: nn.Module) -> None:
     """Have `torch.compile` fuse the transformer blocks of every backbone in `net`, on first use."""
     for module in net.modules():
-        if isinstance(module, Backbone):
+        if isinstance(module, Backbone) and module.frozen_blocks is not None:
+            for block in module.vit.blocks[module.frozen_blocks :]:
+                block.compile()
+        elif isinstance(module, Backbone):
             (module.vit.blocks if module.is_vit else module.vit).compile()
 
 
@@ -249,15 +266,26 @@ def _create(config: BackboneConfig, weights: Path | None, drop_path: float) -> A
         )
     vit.fc_norm = nn.Identity()  # part of timm's classifier, which is never used
     if tiny:
-        vit.patch_embed.proj = _stem(len(config.mean), tiny.width)
+        vit.patch_embed.proj = _stem(len(config.mean), tiny)
     return vit
 
 
-def _stem(channels: int, width: int) -> nn.Sequential:
+def _stem(channels: int, shape: TinyShape) -> nn.Sequential:
     """Group norm, not batch norm, so that an image's tokens never depend on the other images."""
     layers: list[nn.Module] = []
+    width = shape.width
     for kernel, features in ((5, width // 4), (3, width // 2), (3, width)):
-        convolution = nn.Conv2d(channels, features, kernel, stride=2, padding=kernel // 2)
-        layers += [convolution, nn.GroupNorm(8, features), nn.ReLU()]
+        if shape.pooling:
+            layers += [nn.Conv2d(channels, features, 3, padding=1), nn.MaxPool2d(2)]
+        else:
+            layers += [nn.Conv2d(channels, features, kernel, stride=2, padding=kernel // 2)]
+        layers += [nn.GroupNorm(8, features), nn.ReLU()]
         channels = features
-    return nn.Sequential(*layers, nn.Conv2d(width, width, 3, padding=1))
+    stem = nn.Sequential(*layers, nn.Conv2d(width, width, 3, padding=1))
+    if shape.pooling:  # which is several times as quick with the channels side by side in memory
+        stem.register_forward_pre_hook(_channels_last)
+    return stem
+
+
+def _channels_last(_stem: nn.Module, inputs: tuple[Tensor]) -> Tensor:
+    return inputs[0].contiguous(memory_format=torch.channels_last)

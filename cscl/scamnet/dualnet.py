@@ -25,7 +25,7 @@ from cscl.scamnet.matching import patch_logits
 from cscl.scamnet.memory import LongTermMemory, MemoryRule
 from cscl.scamnet.prototypes import Distance, NamedDistance, class_logits
 
-NamedConsistency = Literal["mse", "kl", "none"]
+NamedConsistency = Literal["mse", "logits", "kl", "none"]
 # Your own takes the Hippocampus's logits and the Neocortex's, each (Q, N), and gives a loss.
 Consistency = NamedConsistency | Callable[[Tensor, Tensor], Tensor]
 
@@ -78,14 +78,20 @@ class Activity:
     class_token_loss: Tensor
     loss: Tensor  # Eq. 4, which trains the Hippocampus
     lambda_loss: Tensor  # trains lambda and nothing else
+    class_tokens: Tensor  # (N * K + Q, D), the Hippocampus's, of the support set and the queries
 
 
 def consistency_loss(hippocampus: Tensor, neocortex: Tensor, kind: Consistency = "mse") -> Tensor:
-    """Eq. 3, from two sets of logits (Q, N). KL treats the Neocortex as the target."""
+    """Eq. 3, from two sets of logits (Q, N). KL treats the Neocortex as the target.
+
+    "mse" compares probabilities, as Eq. 2-3 do, and "logits" compares logits, as the authors' code.
+    """
     if callable(kind):
         return kind(hippocampus, neocortex)
     if kind == "mse":
         return mse_loss(hippocampus.softmax(1), neocortex.softmax(1))
+    if kind == "logits":
+        return mse_loss(hippocampus, neocortex)
     if kind == "kl":
         return kl_div(hippocampus.log_softmax(1), neocortex.softmax(1), reduction="batchmean")
     return hippocampus.new_zeros(())
@@ -93,8 +99,10 @@ def consistency_loss(hippocampus: Tensor, neocortex: Tensor, kind: Consistency =
 
 @torch.no_grad()
 def update_moving_average(slow: nn.Module, fast: nn.Module, decay: float) -> None:
-    """Eq. 6: slow = decay * slow + (1 - decay) * fast, for every weight at once."""
-    torch._foreach_lerp_(list(slow.parameters()), list(fast.parameters()), 1 - decay)
+    """Eq. 6: slow = decay * slow + (1 - decay) * fast, for every weight that learns, at once."""
+    pairs = zip(slow.parameters(), fast.parameters(), strict=True)
+    old, new = zip(*(pair for pair in pairs if pair[1].requires_grad), strict=True)
+    torch._foreach_lerp_(old, new, 1 - decay)
 
 
 class DualNet(nn.Module):
@@ -132,6 +140,7 @@ class DualNet(nn.Module):
 
         # Line 5: the Hippocampus answers.
         fast_logits, support_tokens, query_tokens = match_patches(self.hippocampus, support, query)
+        class_tokens = torch.cat([support_tokens.flatten(0, 1), query_tokens])
         slow_logits, consistency = fast_logits.detach(), fast_logits.new_zeros(())
         if self.neocortex:
             # Line 6: the Neocortex answers. Its weights take no gradient.
@@ -163,6 +172,7 @@ class DualNet(nn.Module):
             class_token_loss=token_loss,
             loss=loss,
             lambda_loss=cross_entropy(joint_logits, targets),
+            class_tokens=class_tokens,
         )
 
     def consolidate(self) -> None:

@@ -20,7 +20,7 @@ from cscl.estimates import Estimate
 from cscl.progress import progress
 from cscl.scamnet.memory import LongTermMemory, effective_shots
 from cscl.scamnet.model import Model
-from cscl.scamnet.plumbing.token_cache import TOKEN_BUDGET, embed_episodes
+from cscl.scamnet.plumbing.token_cache import TOKEN_BUDGET, TokenStore, embed_episodes
 from cscl.scamnet.prototypes import class_logits
 from cscl.scamnet.scoring import score_episode
 
@@ -57,8 +57,12 @@ def evaluate(
     baselines: bool = False,
     budget: int = TOKEN_BUDGET,
     clean: bool = True,
+    frozen: TokenStore | None = None,
 ) -> Evaluation:
-    """Score `model` on seeded episodes, holding at most `budget` bytes of tokens between them."""
+    """Score `model` on seeded episodes, holding at most `budget` bytes of tokens between them.
+
+    `frozen` is what the model's frozen blocks make of the catalogue, if that is already known.
+    """
     require_choice("memory", memory, get_args(Protocol))
     if catalogue.split != "train":
         model.require_unseen(catalogue)
@@ -69,7 +73,7 @@ def evaluate(
 
     scores: dict[str, list[float]] = defaultdict(list)
     shots = []
-    embedded = embed_episodes(backbone, images, drawn, budget)
+    embedded = embed_episodes(backbone, frozen or images, drawn, budget)
     for episode, tokens in progress(embedded, "Episodes", episodes):
         logits = score_episode(episode, tokens, temperature, model.distance, baselines)
         heads = {"patch": logits.patch, **logits.baselines}

@@ -7,6 +7,7 @@ from torch.nn.utils import clip_grad_norm_
 from torch.optim import SGD, AdamW, Optimizer
 
 from cscl.scamnet.dualnet import DualNet
+from cscl.scamnet.muon import Muon
 from cscl.scamnet.recipes import Recipe
 from cscl.schedule import warm_cosine
 
@@ -34,6 +35,8 @@ def make_optimiser(net: DualNet, recipe: Recipe) -> Optimizer:
         {"params": net.fast_weights(), "weight_decay": recipe.weight_decay},
         {"params": [net.log_lambda], "weight_decay": 0.0},
     ]
+    if recipe.optimiser == "muon":
+        return Muon(groups, recipe.learning_rate, betas=(0.9, 0.95), foreach=True)
     if recipe.optimiser == "adamw":
         return AdamW(groups, recipe.learning_rate, betas=(0.9, 0.95), fused=True)
     sgd = SGD(groups, recipe.learning_rate, momentum=0.9, nesterov=True, fused=True)

@@ -1,13 +1,13 @@
 """The settings of a training run, and three presets."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 from cscl.data import Task
-from cscl.errors import require_choice, require_positive
+from cscl.errors import CsclError, require_choice, require_positive
 from cscl.scamnet.dualnet import DualNet, DualNetConfig
 
-Optimiser = Literal["adamw", "sgd"]
+Optimiser = Literal["adamw", "sgd", "muon"]
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,9 @@ class Recipe:
     seed: int = 0
     crop: float | None = None  # the central share of each side that is seen. None: the backbone's.
     net: type[DualNet] = DualNet  # or your own subclass
+    flips: bool = False  # mirror half of the images
+    trained_blocks: int = 0  # train only so many of a ViT's top blocks. 0: the whole network.
+    class_vectors: bool = False  # add the loss of `supervision`
 
     def __post_init__(self) -> None:
         require_choice("optimiser", self.optimiser, get_args(Optimiser))
@@ -41,6 +44,15 @@ class Recipe:
             validation_episodes=self.validation_episodes,
             learning_rate=self.learning_rate,
         )
+        if self.class_vectors and self.net is not DualNet:
+            raise CsclError("With a net of your own, subclass SupervisedDualNet for class vectors.")
+        if self.trained_blocks < 0:
+            raise CsclError(f"trained_blocks must not be negative, not {self.trained_blocks}.")
+
+    @property
+    def distorts(self) -> bool:
+        """Whether an image looks different each time that it is drawn."""
+        return bool(self.jitter or self.turns or self.clutter or self.flips)
 
     @property
     def steps(self) -> int:
@@ -76,5 +88,30 @@ PRESETS = {
         clip=1.0,
         jitter=0.5,
         refit_lambda=True,
+    ),
+}
+# What those two presets become for a colour model. Chosen on CIFAR-FS's validation classes.
+FOR_PHOTOGRAPHS = {
+    "scratch": replace(
+        PRESETS["scratch"],
+        task=Task(ways=32, shots=1, queries=1),
+        epochs=10,
+        optimiser="muon",
+        learning_rate=3e-3,
+        jitter=1.0,
+        turns=False,
+        flips=True,
+        class_vectors=True,
+    ),
+    # For a ViT. With no distortion, the frozen blocks need see each image only once.
+    "finetune": replace(
+        PRESETS["finetune"],
+        task=Task(ways=10, shots=1, queries=1),
+        dualnet=DualNetConfig(decay=0.97, initial_lambda=2.0),
+        epochs=3,
+        validation_episodes=200,
+        learning_rate=4e-5,
+        jitter=0.0,
+        trained_blocks=2,
     ),
 }

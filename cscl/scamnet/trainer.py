@@ -9,7 +9,7 @@ from torch import Tensor
 
 from cscl import distributed
 from cscl.data import Catalogue, Episode, Episodes, ImageSet, decode
-from cscl.data.augment import jitter, turn
+from cscl.data.augment import flip, jitter, turn
 from cscl.data.scenes import CORNERS, compose, random_corners
 from cscl.devices import send, training_dtype
 from cscl.errors import CsclError
@@ -17,7 +17,10 @@ from cscl.resumable import Resumable
 from cscl.scamnet.backbone import Backbone, compile_backbones
 from cscl.scamnet.dualnet import Activity, DualNet, Labels
 from cscl.scamnet.learning import make_optimiser, update_weights
+from cscl.scamnet.plumbing.freezing import freeze, frozen_tokens
+from cscl.scamnet.plumbing.token_cache import TokenStore
 from cscl.scamnet.recipes import Recipe
+from cscl.scamnet.supervision import SupervisedDualNet
 
 
 class Trainer(Resumable):
@@ -35,20 +38,26 @@ class Trainer(Resumable):
         images: ImageSet | Catalogue,
         recipe: Recipe,
         compiled: bool = False,
+        frozen: TokenStore | None = None,
     ) -> None:
+        """`frozen` is the output of frozen blocks, if another run has already computed it."""
         backbone = backbone.cropped(recipe.crop)
         if isinstance(images, Catalogue):
             images = decode(images.for_model(backbone.is_grey), backbone.config.stored_size)
-        self.images, self.recipe = images, recipe
+        self.images, self.recipe, self.frozen = images, recipe, frozen
         self.episodes = Episodes(images.catalogue, recipe.task, recipe.steps, recipe.seed)
         if recipe.task.ways * recipe.task.queries < distributed.ranks():
             raise CsclError("An episode needs at least one query for each process.")
-        if backbone.feature_shape and (recipe.jitter or recipe.turns or recipe.clutter):
-            raise CsclError("Features cannot be distorted. Set jitter, turns and clutter to 0.")
+        if backbone.feature_shape and recipe.distorts:
+            raise CsclError("Features cannot be distorted. Set jitter, flips, turns, clutter to 0.")
         if not list(backbone.parameters()):
             raise CsclError("This backbone has no weights to train. Give it a layer.")
         classes = len(images.catalogue.classes) * (4 if recipe.turns else 1)
-        net = recipe.net(backbone, classes, recipe.dualnet).to(backbone.device)
+        kind = SupervisedDualNet if recipe.class_vectors else recipe.net
+        net = kind(backbone, classes, recipe.dualnet).to(backbone.device)
+        if recipe.trained_blocks:
+            freeze(net.hippocampus, recipe.trained_blocks)
+            freeze(net.kept_backbone, recipe.trained_blocks)
         dtype = training_dtype(backbone.device, backbone.precision)
         net.hippocampus.precision = net.kept_backbone.precision = dtype
         if compiled:
@@ -64,6 +73,13 @@ class Trainer(Resumable):
         """Take the next `steps` steps, yielding after each."""
         plans = [self._plan(self.steps_done + i) for i in range(steps)]
         wanted = (torch.cat([episode.indices, others.flatten()]) for episode, others, _ in plans)
+        if (blocks := self.recipe.trained_blocks) and not self.recipe.distorts:
+            # The frozen blocks would make the same of an image every time, so they see it once.
+            backbone, ever = self.net.hippocampus, (episode.indices for episode in self.episodes)
+            self.frozen = self.frozen or frozen_tokens(backbone, blocks, self.images, ever)
+            for (episode, *_), tokens in zip(plans, self.frozen.stream(wanted), strict=True):
+                yield self._step(*episode.unpack(tokens), episode)
+            return
         for plan, pixels in zip(plans, self.images.stream(wanted), strict=True):
             yield self._step(*self._augment(send(pixels, self.device), *plan))
 
@@ -109,6 +125,8 @@ class Trainer(Resumable):
             )
             pixels = turn(pixels, torch.cat(each))
             episode = replace(episode, classes=4 * episode.classes + quarters)
+        if self.recipe.flips:
+            pixels = flip(pixels, generator)
         if self.recipe.jitter:
             pixels = jitter(pixels, self.recipe.jitter, generator)
         pixels = self.net.hippocampus.resize_and_crop(pixels)

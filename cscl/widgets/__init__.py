@@ -10,7 +10,12 @@ from cscl.widgets.classics import (
     overfitting_explorer,
 )
 from cscl.widgets.days import days_experiment
-from cscl.widgets.dualnet import algorithm_stepper, tracking_explorer, training_experiment
+from cscl.widgets.dualnet import (
+    algorithm_stepper,
+    sweep_explorer,
+    tracking_explorer,
+    training_experiment,
+)
 from cscl.widgets.episodes import collapse_explorer, episode_explorer, patch_explorer
 from cscl.widgets.hippocampus import (
     capacity_explorer,
@@ -60,6 +65,7 @@ __all__ = [
     "sample_drawings",
     "separation_explorer",
     "staleness_explorer",
+    "sweep_explorer",
     "teaching_pad",
     "tracking_explorer",
     "training_experiment",

@@ -1,5 +1,8 @@
 """The widgets of lesson 04."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import torch
 
 from cscl import plots
@@ -17,6 +20,22 @@ def tracking_explorer() -> Explorer:
         lambda rate, decay: plots.tracking(averaging.track(rate, decay)),
         rate=slider("Learning rate", (0.01, 0.03, 0.1, 0.3, 0.6, 1.0), 0.3),
         decay=slider("Decay", DECAYS, 0.97),
+    )
+
+
+def sweep_explorer(result: Mapping[str, Any]) -> Explorer:
+    """Browse a result of `cscl ablate sweep`."""
+    parts = {
+        "The Neocortex": "average",
+        "MSE on logits": "tether",
+        "The class token": "class_token",
+        "The memory": "memory",
+    }
+    lengths = result["lengths"]
+    return Explorer(
+        lambda part, length: plots.rate_sweep(result, part, lengths.index(length)),
+        part=choice("Part to add", parts),
+        length=slider("Training episodes", lengths, lengths[0]),
     )
 
 

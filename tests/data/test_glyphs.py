@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from cscl.data import Episodes, Task, glyphs, load_images
-from cscl.data.augment import jitter
+from cscl.data.augment import flip, jitter
 from cscl.data.scenes import compose
 
 
@@ -44,6 +44,20 @@ def test_a_scene_puts_each_character_in_its_corner():
     page = compose(characters, torch.tensor([[1, 2]]))[0, 0]
     assert page.shape == (40, 40)
     assert page[::39, ::39].flatten().tolist() == pytest.approx([1, 0.5, 0.2, 1])
+
+
+def test_about_half_are_mirrored_and_the_rest_untouched(glyphs):
+    flipped = flip(glyphs.pixels, torch.Generator().manual_seed(0))
+    same, mirrored = (
+        (flipped == x).flatten(1).all(1) for x in (glyphs.pixels, glyphs.pixels.flip(3))
+    )
+    assert (same ^ mirrored).all() and 0.4 < mirrored.float().mean() < 0.6
+
+
+def test_thinning_spreads_over_each_class(glyphs):
+    whole, thin = glyphs.catalogue, glyphs.catalogue.thinned(4)
+    assert thin.entries == whole.entries[::5] and thin.counts == (4,) * 12
+    assert whole.thinned(50).entries == whole.entries
 
 
 def test_jitter_moves_ink_without_losing_it(glyphs):

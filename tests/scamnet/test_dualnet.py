@@ -63,7 +63,7 @@ def test_lambda_follows_the_joint_cross_entropy_and_nothing_else_does(make, epis
     assert gradient_size(net.hippocampus) == 0
 
 
-@pytest.mark.parametrize("kind", ["mse", "kl"])
+@pytest.mark.parametrize("kind", ["mse", "logits", "kl"])
 def test_loss_is_equation_4_in_float64(make, glyphs, episode, kind):
     net, run = make(consistency=kind)
     old = torch.randn(3, 32, generator=torch.Generator().manual_seed(0))
@@ -75,14 +75,15 @@ def test_loss_is_equation_4_in_float64(make, glyphs, episode, kind):
             n(glyphs[episode.indices]).rows.double() for n in (net.hippocampus, net.neocortex)
         )
     tau, y = 32**-0.5, episode.targets
-    y_h, y_n = (
-        dense_logits(t[:6, 1:].view(3, 2, 4, 32), t[6:, 1:], tau).softmax(1) for t in (fast, slow)
-    )
+    h, n = (dense_logits(t[:6, 1:].view(3, 2, 4, 32), t[6:, 1:], tau) for t in (fast, slow))
+    y_h, y_n = h.softmax(1), n.softmax(1)
     memory = (old + slow[:6, 0].view(3, 2, 32).mean(1)) / 2
     y_c = (torch.cosine_similarity(fast[6:, :1], memory[None], dim=2) / tau).softmax(1)
-    consistency = (
-        ((y_h - y_n) ** 2).sum(1).mean() / 3 if kind == "mse" else entropy(y_n, y_h, axis=1).mean()
-    )
+    consistency = {
+        "mse": ((y_h - y_n) ** 2).sum(1).mean() / 3,
+        "logits": ((h - n) ** 2).sum(1).mean() / 3,
+        "kl": entropy(y_n, y_h, axis=1).mean(),
+    }[kind]
     loss = -y_h[range(6), y].log().mean() + consistency - 0.2 * y_c[range(6), y].log().mean()
     assert activity.consistency.item() == pytest.approx(float(consistency), rel=1e-2)
     assert activity.loss.item() == pytest.approx(loss.item(), rel=1e-5)

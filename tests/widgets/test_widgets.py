@@ -11,6 +11,7 @@ from PIL import Image
 
 from cscl import aha, plots, scamnet, widgets
 from cscl.aha.experiments.completion import as_patterns
+from cscl.assets import stored_result
 from cscl.classics import notebook, semantics
 from cscl.data import Episodes, Task, load_images
 from cscl.lifetime import Life, LifetimeConfig
@@ -101,6 +102,7 @@ def few_draws():
 
 
 BUILDERS = {
+    "sweep_explorer": lambda: widgets.sweep_explorer(stored_result("ablate-sweep")),
     "life_player": life_player,
     "life_experiment": lambda: widgets.life_experiment(
         short_life(), LifetimeConfig(capacity=9, steps=2, batch=8), plots.course_map()

@@ -7,6 +7,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ from cscl.scamnet.dualnet import DualNetConfig
 from cscl.scamnet.evaluation import evaluate
 from cscl.scamnet.experiments.published import FIGURE_THREE, VARIANTS
 from cscl.scamnet.model import Model
+from cscl.scamnet.plumbing.token_cache import TokenStore
 from cscl.scamnet.plumbing.train_on_disk import train
 from cscl.scamnet.recipes import PRESETS, Recipe
 
@@ -30,6 +32,7 @@ PARTS = {
     "no_memory": DualNetConfig(memory=False),
     "full": DualNetConfig(),
     "kl": DualNetConfig(consistency="kl"),
+    "logits": DualNetConfig(consistency="logits"),
     "euclidean": DualNetConfig(distance="euclidean"),
     "manhattan": DualNetConfig(distance="manhattan"),
 }
@@ -40,6 +43,7 @@ PART_EFFECTS = {
     "memory": ("full", "no_memory"),
     "memory_carried": ("full_carried", "full_not_carried"),
     "kl": ("kl", "full"),  # Table 5
+    "logits": ("logits", "full"),  # the authors' code
     "euclidean": ("euclidean", "full"),  # Table 6
     "manhattan": ("manhattan", "full"),
 }
@@ -79,21 +83,30 @@ class Study:
         self, name: str, start: Model | Callable[[int], Model], carry: bool = False, **changes: Any
     ) -> Scores:
         """Train a variant for each seed, which may choose `start`. Test it at each of SHOTS."""
-        test, scores = open_catalogue(self.dataset, "test"), defaultdict(list)
-        tasks = [Task(shots=shots).shrunk_to(test) for shots in SHOTS]
+        scores = defaultdict(list)
         for seed in self.seeds:
             log.info("%s, seed %d", name, seed)
             first = start(seed) if callable(start) else start
-            recipe = self.recipe(seed=seed, **changes)
-            model = train(first, self.dataset, recipe, self.out / f"{name}-{seed}")
-            model.backbone.to(first.backbone.device)
-            scores[name].append(
-                [evaluate(model, test, t, self.episodes)["joint"].mean for t in tasks]
-            )
-            if carry:
-                runs = [evaluate(model, test, t, self.episodes, memory="carry") for t in tasks]
-                scores[f"{name}_carried"].append([x["joint"].mean for x in runs])
-                scores[f"{name}_not_carried"].append([x["joint_without_carry"].mean for x in runs])
+            for key, row in self.run(name, first, self.recipe(seed=seed, **changes), carry).items():
+                scores[key].append(row)
+        return scores
+
+    def run(self, name: str, start: Model, recipe: Recipe, carry: bool) -> dict[str, list[float]]:
+        model = train(start, self.dataset, recipe, self.out / f"{name}-{recipe.seed}")
+        model.backbone.to(start.backbone.device)
+        return self.test(name, model, carry)
+
+    def test(
+        self, name: str, model: Model, carry: bool, frozen: TokenStore | None = None
+    ) -> dict[str, list[float]]:
+        catalogue = open_catalogue(self.dataset, "test")
+        tasks = [Task(shots=shots).shrunk_to(catalogue) for shots in SHOTS]
+        score = partial(evaluate, model, catalogue, episodes=self.episodes, frozen=frozen)
+        scores = {name: [score(task)["joint"].mean for task in tasks]}
+        if carry:
+            runs = [score(task, memory="carry") for task in tasks]
+            scores[f"{name}_carried"] = [x["joint"].mean for x in runs]
+            scores[f"{name}_not_carried"] = [x["joint_without_carry"].mean for x in runs]
         return scores
 
 

@@ -2,7 +2,6 @@
 
 import copy
 import re
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +27,7 @@ def part_name(part: object) -> str:
 def write_checkpoint(path: Path, model: Model, state: dict[str, Tensor]) -> None:
     """Store a model, and beside it `state`: the memory and whatever resuming needs."""
     header = {
-        "backbone": asdict(model.backbone.config),
+        "backbone": model.backbone.config.as_dict(),
         "lambda": model.lambda_,
         "distance": part_name(model.distance),
         "outside_pretraining": model.outside_pretraining,
@@ -37,7 +36,9 @@ def write_checkpoint(path: Path, model: Model, state: dict[str, Tensor]) -> None
         "own_parts": {role: part_name(part) for role, part in model.own_parts.items()},
     }
     tensors = add_prefix("model", model.backbone.state_dict()) | state
-    write_file(path, CHECKPOINT, tensors, header, version=3 if model.own_parts else 2)
+    tiny = model.backbone.config.tiny
+    version = 4 if tiny and tiny.pooling else 3 if model.own_parts else 2  # the least that holds it
+    write_file(path, CHECKPOINT, tensors, header, version)
 
 
 def read_checkpoint(path: Path, **parts: Any) -> tuple[Model, dict[str, Tensor]]:

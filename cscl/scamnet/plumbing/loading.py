@@ -7,7 +7,7 @@ from typing import Any
 from cscl.assets import ASSETS
 from cscl.data.fetch import PHOTOS, fetch_weights, find_weights
 from cscl.errors import CsclError
-from cscl.scamnet.backbone import Backbone, BackboneConfig
+from cscl.scamnet.backbone import Backbone, BackboneConfig, TinyShape
 from cscl.scamnet.model import Model
 from cscl.scamnet.plumbing.checkpoints import BEST, LAST, PRETRAINED, read_checkpoint
 from cscl.scamnet.plumbing.foreign_checkpoints import SUFFIXES, read_foreign
@@ -15,6 +15,12 @@ from cscl.scamnet.plumbing.foreign_checkpoints import SUFFIXES, read_foreign
 SHIPPED = ("omniglot", "omniglot-ibot", "omniglot-pixels")
 PHOTOS_SIZE = 168
 PAPER_ARCHITECTURE = "vit_small_patch16_224"
+TINY_FOR_PHOTOGRAPHS = BackboneConfig(
+    tiny=TinyShape(width=128, depth=1, heads=4, pooling=True),
+    image_size=32,
+    mean=(0.5,) * 3,
+    std=(0.25,) * 3,
+)
 
 
 def load_model(
@@ -34,8 +40,7 @@ def load_model(
     `backbone`, `distance` or `memory_rule`: a file that was made with one is refused without it.
     """
     if name == "tiny":
-        colour = {"mean": (0.5,) * 3, "std": (0.25,) * 3} if channels == 3 else {}
-        config = BackboneConfig(**colour)  # type: ignore[arg-type]
+        config = TINY_FOR_PHOTOGRAPHS if channels == 3 else BackboneConfig()
         random_weights = True
     elif on_hub(name):
         config = _timm_config(str(name))

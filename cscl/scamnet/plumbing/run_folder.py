@@ -8,7 +8,7 @@ import logging
 import textwrap
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -33,6 +33,8 @@ from cscl.scamnet.plumbing.checkpoints import (
 )
 
 CHECK_EVERY = 10  # steps between looks at the loss, each of which makes a GPU wait
+# Settings that a run stores only if it uses them.
+UNUSED = {"flips": False, "trained_blocks": 0, "class_vectors": False, "muon": False}
 
 Step = TypeVar("Step")
 
@@ -56,24 +58,15 @@ class RunFolder:
         start.require_unseen(held_out)
         self.out, self.product, self.classes = out, product, catalogue.classes
         self.parts = start.own_parts
-        weights = (w.cpu().numpy().tobytes() for w in start.backbone.state_dict().values())
-        classes = ascii((catalogue.classes, catalogue.counts, held_out.counts))
-        settings = {
-            "dataset": catalogue.dataset + catalogue.reading,
-            "classes": _digest(classes.encode()),
-            "starting_weights": _digest(*weights),
-            "backbone": asdict(start.backbone.config),
-            **recipe,
-        }
-        settings = json.loads(json.dumps(settings, default=_name_and_code))
+        settings = run_settings(start, catalogue, held_out, recipe)
         self.history: list[dict[str, Any]] = []  # one entry an epoch, from epoch 0
         self.state: dict[str, Tensor] = {}
         if (out / LAST).exists():
             with resuming():
                 last, self.state = read_checkpoint(out / LAST, **self.parts)
                 require_resumable(out / LAST, "steps_done" in self.state)
-            # Only a run with a subclass of DualNet names its net.
-            old, new = ({"net": "the stock one"} | x for x in (last.record["settings"], settings))
+            unless_given = UNUSED | {"net": "the stock one"}
+            old, new = (unless_given | x for x in (last.record["settings"], settings))
             if old.keys() != new.keys():
                 raise CsclError(f"{out} holds another command's run. Use another --out.")
             require_same_settings(old, new, out)
@@ -137,6 +130,22 @@ class RunFolder:
         distributed.wait_for_all()
         model = read_checkpoint(self.out / self.product, **self.parts)[0]
         return replace(model, record=model.record | {"history": self.history})
+
+
+def run_settings(
+    start: Model, catalogue: Catalogue, held_out: Catalogue, recipe: dict[str, Any]
+) -> dict[str, Any]:
+    """All that a run's result depends on, as JSON holds it."""
+    weights = (w.cpu().numpy().tobytes() for w in start.backbone.state_dict().values())
+    classes = ascii((catalogue.classes, catalogue.counts, held_out.counts))
+    settings = {
+        "dataset": catalogue.dataset + catalogue.reading,
+        "classes": _digest(classes.encode()),
+        "starting_weights": _digest(*weights),
+        "backbone": start.backbone.config.as_dict(),
+        **{name: x for name, x in recipe.items() if name not in UNUSED or x},
+    }
+    return json.loads(json.dumps(settings, default=_name_and_code))
 
 
 def _name_and_code(part: Any) -> str:

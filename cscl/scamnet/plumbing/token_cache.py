@@ -1,11 +1,12 @@
 """Embed the images that a run of episodes needs: once each, as far as there is room."""
 
 import io
+import weakref
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from shutil import disk_usage
 from tempfile import TemporaryFile
-from typing import Any
+from typing import Any, TypeAlias
 
 import torch
 from torch import Tensor
@@ -19,8 +20,10 @@ from cscl.scamnet.backbone import Backbone, Tokens
 TOKEN_BUDGET = 2**31  # bytes of tokens held at once, on the model's device
 DISK_BUDGET = 2**34  # and in a temporary file
 
+Inputs: TypeAlias = "ImageSet | TokenStore"  # pixels, or what frozen blocks made of them
 
-def embed(backbone: Backbone, images: ImageSet, indices: Tensor | None = None) -> Tokens:
+
+def embed(backbone: Backbone, images: Inputs, indices: Tensor | None = None) -> Tokens:
     """The tokens of the chosen images (by default all), with no gradient."""
     indices = torch.arange(len(images)) if indices is None else indices
     chunks = batches(backbone, indices)
@@ -34,44 +37,70 @@ def embed_pixels(backbone: Backbone, pixels: Tensor) -> Tensor:
 
 
 def embed_episodes(
-    backbone: Backbone, images: ImageSet, episodes: Sequence[Episode], budget: int = TOKEN_BUDGET
+    backbone: Backbone,
+    images: Inputs,
+    episodes: Sequence[Episode],
+    budget: int = TOKEN_BUDGET,
 ) -> Iterator[tuple[Episode, Tokens]]:
-    """Each episode with the tokens of its `indices`.
+    """Each episode with the tokens of its `indices`."""
+    wanted = [episode.indices for episode in episodes]
+    rows = TokenStore(backbone, images, wanted, budget).stream(wanted)
+    return zip(episodes, map(Tokens, rows), strict=True)
+
+
+class TokenStore:
+    """The tokens for some batches of indices. It streams them as an `ImageSet` streams pixels.
 
     The most used images are embedded once and held, as many as fit `budget`. The next go on a
-    shelf on disk. Any others are embedded when an episode needs them, so any set can be scored.
+    shelf on disk. Any others are embedded when they are asked for, so any set can be used.
     """
-    uses = torch.zeros(len(images), dtype=torch.long)
-    for episode in episodes:
-        uses[episode.indices] += 1
-    order = uses.argsort(descending=True, stable=True)[: int(uses.count_nonzero())]
-    each = token_bytes(backbone)
-    held = embed(backbone, images, order[: budget // each]).rows
-    shelved = order[len(held) : int((uses > 1).sum())]
-    shelved = shelved[: _disk_budget(backbone.device) // each] if len(shelved) else shelved
-    kept = len(held) + len(shelved)
-    slots = torch.full_like(uses, -1).index_copy_(0, order[:kept], torch.arange(kept))
 
-    def missing(episode: Episode) -> Sequence[Tensor]:
-        return batches(backbone, episode.indices[slots[episode.indices] < 0])
+    def __init__(
+        self,
+        backbone: Backbone,
+        images: Inputs,
+        wanted: Iterable[Tensor],
+        budget: int = TOKEN_BUDGET,
+    ) -> None:
+        self.backbone, self.images = backbone, images
+        uses = torch.zeros(len(images), dtype=torch.long)
+        for indices in wanted:
+            uses[indices] += 1
+        order = uses.argsort(descending=True, stable=True)[: int(uses.count_nonzero())]
+        each = token_bytes(backbone)
+        self.held = embed(backbone, images, order[: budget // each]).rows
+        shelved = order[len(self.held) : int((uses > 1).sum())]
+        shelved = shelved[: _disk_budget(backbone.device) // each] if len(shelved) else shelved
+        kept = len(self.held) + len(shelved)
+        self.slots = torch.full_like(uses, -1).index_copy_(0, order[:kept], torch.arange(kept))
 
-    # The shelf is a file with no name, which the system removes however the program ends.
-    chunks = batches(backbone, shelved)
-    with TemporaryFile(dir=cache_folder()) if chunks else io.BytesIO() as shelf:
+        # The shelf is a file with no name, which the system removes however the program ends.
+        chunks = batches(backbone, shelved)
+        self.shelf = TemporaryFile(dir=cache_folder()) if chunks else io.BytesIO()  # noqa: SIM115
+        weakref.finalize(self, self.shelf.close)
         for chunk in progress(images.stream(chunks), "Embedding to disk", len(chunks)):
-            shelf.write(fill(backbone, [chunk], len(chunk)).cpu().numpy().data)
-        pixels = images.stream(batch for episode in episodes for batch in missing(episode))
-        for episode in episodes:
-            slot = slots[episode.indices]
+            self.shelf.write(fill(backbone, [chunk], len(chunk)).cpu().numpy().data)
+
+    def __len__(self) -> int:
+        return len(self.slots)
+
+    def stream(self, wanted: Iterable[Tensor]) -> Iterator[Tensor]:
+        """The tokens (B, 1 + M, D) of each batch of indices."""
+        wanted, held = list(wanted), self.held
+        missing = [batches(self.backbone, x[self.slots[x] < 0]) for x in wanted]
+        pixels = self.images.stream(chain.from_iterable(missing))
+        for indices, chunks in zip(wanted, missing, strict=True):
+            slot = self.slots[indices]
             absent, on_disk = slot < 0, slot >= len(held)
             if not (away := absent | on_disk).any():
-                yield episode, Tokens(held.index_select(0, send(slot, held.device)))
+                yield held.index_select(0, send(slot, held.device))
                 continue
             rows = held.new_empty(len(slot), *held.shape[1:])
             rows[~away] = held[slot[~away]]
-            rows[on_disk] = _read_shelf(shelf, slot[on_disk] - len(held), rows.shape[1:]).to(held)
-            rows[absent] = fill(backbone, islice(pixels, len(missing(episode))), int(absent.sum()))
-            yield episode, Tokens(rows)
+            shelved = _read_shelf(self.shelf, slot[on_disk] - len(held), rows.shape[1:])
+            rows[on_disk] = shelved.to(held)
+            rows[absent] = fill(self.backbone, islice(pixels, len(chunks)), int(absent.sum()))
+            yield rows
 
 
 def _read_shelf(shelf: Any, places: Tensor, shape: torch.Size) -> Tensor:

@@ -9,8 +9,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
-from cscl.data import Catalogue, Episode, Episodes, ImageSet, Splits, Task, decode, open_catalogue
+from cscl.data import Catalogue, Episode, Episodes, Splits, Task, decode, open_catalogue
 from cscl.errors import CsclError
 from cscl.estimates import Estimate
 from cscl.progress import progress
@@ -19,13 +20,16 @@ from cscl.scamnet.backbone import Backbone
 from cscl.scamnet.dualnet import DualNet
 from cscl.scamnet.model import Model
 from cscl.scamnet.plumbing.checkpoints import BEST, CHECKPOINT, LAST
+from cscl.scamnet.plumbing.freezing import frozen_tokens
 from cscl.scamnet.plumbing.run_folder import RunFolder
-from cscl.scamnet.plumbing.token_cache import embed_episodes
+from cscl.scamnet.plumbing.token_cache import Inputs, embed_episodes
 from cscl.scamnet.prototypes import Distance
-from cscl.scamnet.recipes import PRESETS, Recipe
+from cscl.scamnet.recipes import Recipe
 from cscl.scamnet.scoring import Logits, fit_lambda, score_episode
 from cscl.scamnet.trainer import Trainer
 from cscl.storage import add_prefix, read_file
+
+VALIDATION_IMAGES = 50  # of each class, besides the shots, in a run with frozen blocks
 
 log = logging.getLogger(__name__)
 
@@ -51,21 +55,23 @@ def train(
     recipe = replace(recipe, crop=older_crop or recipe.crop)
     backbone = start.backbone.cropped(recipe.crop)
     start = replace(start, backbone=backbone, distance=distance, memory_rule=rule)
-    settings = asdict(recipe)
-    del settings["crop"]  # it is among the backbone's
-    if recipe.net is DualNet:
-        del settings["net"]
     catalogue, held_out = training_splits(dataset, backbone, clean)
+    if recipe.trained_blocks:  # or validation would cost more than training
+        held_out = held_out.thinned(VALIDATION_IMAGES + recipe.task.shots)
     Episodes(catalogue, recipe.task, recipe.steps, recipe.seed)  # refuse before decoding anything
     validation_task = Task(shots=recipe.task.shots).shrunk_to(held_out)
     episodes = Episodes(held_out, validation_task, recipe.validation_episodes, recipe.seed)
     with claimed(out):
-        run = RunFolder(out, BEST, start, catalogue, held_out, settings, command)
+        run = RunFolder(out, BEST, start, catalogue, held_out, recipe_settings(recipe), command)
         size = backbone.config.stored_size
         trainer = Trainer(backbone, decode(catalogue, size), recipe, compiled)
-        validation_images = decode(held_out, size)
         net, history = trainer.net, run.history
         model = run.begin(trainer, start, memory_classes=catalogue.classes, older_crop=older_crop)
+        images = decode(held_out, size)
+        validation_images: Inputs = images
+        if (blocks := recipe.trained_blocks) and len(history) <= recipe.epochs:
+            twice = [episode.indices for episode in episodes] * 2  # every epoch wants them again
+            validation_images = frozen_tokens(net.kept_backbone, blocks, images, twice)
 
         for epoch in range(len(history), recipe.epochs + 1):
             loss, steps = None, recipe.episodes
@@ -87,6 +93,12 @@ def train(
         return run.result()
 
 
+def recipe_settings(recipe: Recipe) -> dict[str, Any]:
+    """The crop is among the backbone's settings, and only a net of one's own is named."""
+    unnamed = ("crop", "net") if recipe.net is DualNet else ("crop",)
+    return {name: x for name, x in asdict(recipe).items() if name not in unnamed}
+
+
 def _crop_of_an_older_run(out: Path) -> float | None:
     """Up to version 0.3.0, `paper` cropped only in the command. Such a run ends as it began."""
     with suppress(CsclError):  # there is no run, or resuming will say what is wrong with it
@@ -95,23 +107,13 @@ def _crop_of_an_older_run(out: Path) -> float | None:
     return None
 
 
-def choose_recipe(
-    preset: str | None, start: Model | None, random: bool, catalogue: Catalogue, shots: int | None
-) -> Recipe:
-    """By default, the preset that suits `start`. Its episodes shrink to fit a small data set."""
-    unlabelled = start and start.backbone.config.tiny and "memory_classes" not in start.record
-    recipe = PRESETS[preset or ("scratch" if random or unlabelled else "finetune")]
-    task = recipe.task if shots is None else replace(recipe.task, shots=shots)
-    return replace(recipe, task=task if preset == "paper" else task.shrunk_to(catalogue))
-
-
 def training_splits(dataset: Splits, backbone: Backbone, clean: bool) -> list[Catalogue]:
     """The training classes and the validation classes, as this backbone reads them."""
     return [open_catalogue(dataset, x).for_model(backbone.is_grey, clean) for x in ("train", "val")]
 
 
 def validate(
-    backbone: Backbone, images: ImageSet, episodes: Sequence[Episode], distance: Distance = "cosine"
+    backbone: Backbone, images: Inputs, episodes: Sequence[Episode], distance: Distance = "cosine"
 ) -> list[Logits]:
     embedded = progress(embed_episodes(backbone, images, episodes), "Validating", len(episodes))
     return [score_episode(*pair, backbone.temperature, distance) for pair in embedded]

@@ -17,6 +17,7 @@ from cscl.devices import send, training_dtype
 from cscl.errors import CsclError, require_positive
 from cscl.resumable import Resumable, seeded
 from cscl.scamnet.backbone import Backbone, compile_backbones
+from cscl.scamnet.muon import Muon
 from cscl.scamnet.pretraining.ibot import IBot
 from cscl.scamnet.pretraining.masking import draw_masks
 from cscl.scamnet.pretraining.recipes import Recipe, Schedule
@@ -70,7 +71,8 @@ class Pretrainer(Resumable):
             {"params": [weight for weight in weights if weight.ndim > 1]},
             {"params": [weight for weight in weights if weight.ndim <= 1], "weight_decay": 0.0},
         ]
-        super().__init__(net, torch.optim.AdamW(groups, fused=True), student.precision)
+        optimiser = Muon(groups) if recipe.muon else torch.optim.AdamW(groups, fused=True)
+        super().__init__(net, optimiser, student.precision)
 
     @property
     def cost(self) -> int:

@@ -41,6 +41,7 @@ class Recipe:
     drop_path: float = 0.1  # the student's
     validation_episodes: int = 600
     seed: int = 0
+    muon: bool = False  # in place of AdamW
 
     def __post_init__(self) -> None:
         require_choice("objective", self.objective, get_args(Objective))
@@ -102,5 +103,11 @@ PRESETS = {
     "characters": replace(
         _LAPTOP, views=ViewConfig((0.8, 1.0), 2, 0.5, (0.4, 0.8), False, 1.0, turns=True)
     ),
-    "photographs": replace(_LAPTOP, views=ViewConfig((0.4, 1.0), 2, 0.5, (0.15, 0.4))),
+    "photographs": replace(
+        _LAPTOP,
+        views=ViewConfig((0.4, 1.0), 2, 0.5, (0.15, 0.4)),
+        ibot=replace(_LAPTOP.ibot, momentum=0.9),
+        epochs=3,
+        muon=True,
+    ),
 }
