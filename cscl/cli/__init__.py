@@ -8,7 +8,7 @@ import sys
 import typer
 from tqdm.contrib.logging import logging_redirect_tqdm
 
-from cscl.cli import ablate, aha, data, evaluate, figures, lab, predict, pretrain, train
+from cscl.cli import ablate, aha, data, evaluate, figures, heat, lab, predict, pretrain, train
 from cscl.errors import CsclError
 from cscl.progress import speaks
 
@@ -22,6 +22,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.add_typer(data.app, name="data")
+ablate.app.command()(heat.heat)
 app.add_typer(ablate.app, name="ablate")
 app.add_typer(aha.app, name="aha")
 app.command()(lab.lab)

@@ -56,6 +56,12 @@ COMMANDS = {
     "prior-omniglot": ("ablate prior --ways 20 --episodes 1000", 1),
     "prior-cifar-fs-tiny": ("ablate prior --dataset cifar-fs --model runs/cifar-tiny", 1),
     "prior-cifar-fs-tuned": ("ablate prior --dataset cifar-fs --model runs/cifar-fs --bfloat16", 1),
+    "heat-omniglot": ("ablate heat", 1),
+    "heat-glyphs": ("ablate heat --dataset glyphs --episodes 200", 1),
+    "heat-cifar-fs": (
+        "ablate heat --dataset cifar-fs --model photos --image-size 84 --episodes 30",
+        1,
+    ),
     "aha-lake": ("aha lake", 1),
     "aha-lake-no-separator": ("aha lake --lesion separator", 1),
     "aha-lake-no-completer": ("aha lake --lesion completer", 1),

@@ -63,7 +63,7 @@ def heat_maps(
             shares[n].numpy(), HEAT, vmin=0, vmax=float(shares.max()), extent=extent(below)
         )
     scale = add_panel(figure, (width - 0.88, 0.2, 0.12, 1.6 * side))
-    label = "Match (% of the panel's best)" if rescale else "Patch's share of Eq. 2 (%)"
+    label = "Match (% of the panel's best)" if rescale else "Patch's share of the heat (%)"
     figure.colorbar(heat, scale, label=label, ticks=MaxNLocator(4))
     headline(figure, shortened(legible(heading), round(9 * width)))
     chances = captions or [f"p = {number(chance)}" for chance in matches.probabilities]
@@ -74,7 +74,7 @@ def heat_maps(
     return figure.described(
         titled("Heat maps of a query against each class", heading),
         listing(said, 5),
-        f"The hottest patch holds {number(100 * matches.shares.max(), 1, '%')} of all the evidence",
+        f"The hottest patch holds {number(100 * matches.shares.max(), 1, '%')} of all the heat",
         "" if truth is None else f"The right answer is {shortened(names[truth], 30)}",
     )
 

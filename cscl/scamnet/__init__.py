@@ -5,7 +5,7 @@ The paper, in order: `matching` (Eq. 1-2), `prototypes` (Eq. 8), `memory` (Eq. 7
 and `trainer` and `evaluation` loop over episodes. Files and caches are in `plumbing`.
 """
 
-from cscl.scamnet.attribution import match
+from cscl.scamnet.attribution import match, token_shares
 from cscl.scamnet.backbone import Backbone, BackboneConfig, TinyShape, Tokens, own_backbone
 from cscl.scamnet.dualnet import Activity, DualNet, DualNetConfig, consistency_loss
 from cscl.scamnet.evaluation import Evaluation, evaluate
@@ -44,5 +44,6 @@ __all__ = [
     "own_backbone",
     "patch_evidence",
     "patch_logits",
+    "token_shares",
     "train",
 ]

@@ -4,8 +4,8 @@ from torch import Tensor
 
 from cscl import plots
 from cscl.data import Episodes, ImageSet, Task
-from cscl.scamnet import Backbone, class_logits
-from cscl.scamnet.experiments.clutter import match_in_clutter
+from cscl.scamnet import Backbone, class_logits, match
+from cscl.scamnet.experiments.clutter import cluttered_page
 from cscl.scamnet.experiments.collapse import Collapse
 from cscl.widgets.explorer import Explorer, choice, slider
 
@@ -41,7 +41,8 @@ def collapse_explorer(collapse: Collapse) -> Explorer:
 
 def patch_explorer(backbone: Backbone, images: ImageSet) -> Explorer:
     def draw(number: int, distractors: int, temperature: float) -> plots.Picture:
-        matches, truth = match_in_clutter(backbone, images, number, distractors, temperature)
+        examples, page, truth = cluttered_page(images, number, distractors)
+        matches = match(backbone, examples, page, temperature)
         return plots.heat_maps(
             matches, truth=truth, heading="Which patches of the page match each example?"
         )
@@ -49,6 +50,6 @@ def patch_explorer(backbone: Backbone, images: ImageSet) -> Explorer:
     return Explorer(
         draw,
         distractors=slider("Other characters", range(4), 3),
-        temperature=slider("Temperature", (0.001, 0.01, 0.03, 0.1, 0.3, 1.0), 0.01),
-        number=slider("Episode", range(1, 21), 2),
+        temperature=slider("Temperature", (0.001, 0.01, 0.03, 0.1, 0.3, 1.0), 0.1),
+        number=slider("Episode", range(1, 21), 1),
     )

@@ -8,33 +8,37 @@ from torch import Tensor
 from cscl.data import Episode, Episodes, ImageSet, Task
 from cscl.data.scenes import CORNERS, compose, random_corners
 from cscl.progress import progress
-from cscl.scamnet.attribution import Matches, match
 from cscl.scamnet.backbone import Backbone, Tokens
 from cscl.scamnet.matching import patch_logits
 from cscl.scamnet.prototypes import class_logits
 
 
-def cluttered_queries(
+def draw_clutter(
     images: ImageSet, episode: Episode, distractors: int, seed: int = 0
-) -> Tensor:
-    """Each query on a page of its own, among characters from classes outside the episode."""
+) -> tuple[Tensor, Tensor]:
+    """Each query and then images from outside the episode (Q, n, C, S, S), and their corners."""
     generator = torch.Generator().manual_seed(seed)
     outside = torch.ones(len(images))
     outside[torch.cat([images.catalogue.members[label] for label in episode.classes])] = 0
     count = len(episode.query)
     others = outside.multinomial(count * (CORNERS - 1), True, generator=generator).view(count, -1)
     characters = images[torch.cat([episode.query[:, None], others[:, :distractors]], 1)]
-    return compose(characters, random_corners(count, 1 + distractors, generator))
+    return characters, random_corners(count, 1 + distractors, generator)
 
 
-def match_in_clutter(
-    backbone: Backbone, images: ImageSet, number: int, distractors: int, temperature: float
-) -> tuple[Matches, int]:
-    """One cluttered query of the episode `number`, counting from 1, and its right answer."""
+def cluttered_queries(
+    images: ImageSet, episode: Episode, distractors: int, seed: int = 0
+) -> Tensor:
+    """Each query on a page of its own, among characters from classes outside the episode."""
+    return compose(*draw_clutter(images, episode, distractors, seed))
+
+
+def cluttered_page(images: ImageSet, number: int, distractors: int) -> tuple[Tensor, Tensor, int]:
+    """The examples of the episode `number`, counting from 1, one page, and its right answer."""
     episode = Episodes(images.catalogue, Task(queries=1), number)[-1]
     truth = number % len(episode.classes)
     page = cluttered_queries(images, episode, distractors, seed=number)[truth]
-    return match(backbone, images[episode.support[:, 0]], page, temperature), truth
+    return images[episode.support[:, 0]], page, truth
 
 
 @torch.no_grad()
