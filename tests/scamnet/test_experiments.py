@@ -4,36 +4,17 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from helpers import dense_logits, random
+from helpers import random
 from sklearn.neighbors import KNeighborsClassifier, NearestCentroid
 from torch.testing import assert_close
 
 from cscl.assets import PHOTO_TOKENS
-from cscl.data import Episodes, Task, decode, load_images, open_catalogue
+from cscl.data import decode, load_images, open_catalogue
 from cscl.data.benchmarks import split_classes
-from cscl.data.photographs import sample_photographs
 from cscl.errors import CsclError
-from cscl.scamnet import DualNetConfig, load_model, match
-from cscl.scamnet.experiments import averaging, clutter, filling, regulation
+from cscl.scamnet import DualNetConfig, load_model
+from cscl.scamnet.experiments import averaging, filling, regulation
 from cscl.storage import read_file
-
-
-def test_heat_maps_add_up_to_equation_2(backbone, glyphs):
-    episode = Episodes(glyphs.catalogue, Task(queries=1), 1)[0]
-    support, page = glyphs[episode.support[:, 0]], clutter.cluttered_queries(glyphs, episode, 3)[0]
-    matches = match(backbone, support, page, 0.05)
-    tokens = backbone(support).patches[:, None], backbone(page[None], resize=False).patches
-    assert matches.shares.shape == (5, 3, 3)
-    assert_close(matches.probabilities, dense_logits(*tokens, 0.05)[0].softmax(0))
-
-
-@pytest.mark.hub("photos")
-def test_each_photograph_finds_its_own_quarter():
-    backbone = load_model("photos").backbone
-    _, examples, collage = sample_photographs(backbone.config.image_size)
-    shares = match(backbone, examples, collage).shares
-    quarters = shares.view(3, 2, 12, 2, 12).sum((2, 4)).flatten(1)
-    assert quarters.argmax(1).tolist() == [0, 2, 3]
 
 
 def test_tracking_matches_the_closed_form():

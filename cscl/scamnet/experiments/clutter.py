@@ -43,7 +43,7 @@ def cluttered_page(images: ImageSet, number: int, distractors: int) -> tuple[Ten
 
 @torch.no_grad()
 def accuracy_in_clutter(
-    backbone: Backbone, images: ImageSet, temperatures: Sequence[float], episodes: int = 60
+    backbone: Backbone, images: ImageSet, temperatures: Sequence[float], episodes: int = 40
 ) -> dict[str, Tensor]:
     """5-way 1-shot accuracy (0 to 3 distractors, episodes) of the class token and of patches."""
     names = ["Class token", *(f"Patches, temperature {value:.2f}" for value in temperatures)]
