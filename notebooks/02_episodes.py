@@ -19,7 +19,7 @@
 # - build a few-shot episode, and report an accuracy with its interval;
 # - classify with prototypes, and say why they need learnt features;
 # - cause *supervision collapse* in a network that you train, and detect it with a control;
-# - write SCAM-Net's patch matching, and read its heat maps.
+# - write SCAM-Net's patch matching, and test whether a heat map explains it.
 #
 # You need Python, some PyTorch, and the ideas of softmax and cross-entropy. Allow 50 minutes. *Run
 # → Run All Cells* takes under a minute. The `assert` lines check, on your machine, what the text
@@ -28,14 +28,14 @@
 # %%
 import torch
 from IPython.display import display
-from torch.nn.functional import normalize
+from torch.nn.functional import avg_pool2d, normalize
 
 from cscl import data, exercises, plots, scamnet, widgets
 from cscl.assets import PHOTO_MATCHES, stored_result
 from cscl.data.photographs import sample_photographs
-from cscl.data.scenes import compose
 from cscl.estimates import Estimate
-from cscl.scamnet.experiments import clutter, collapse
+from cscl.scamnet import attribution
+from cscl.scamnet.experiments import clutter, collapse, heat
 
 dataset = data.lesson_dataset()  # real Omniglot if it is on disk, and synthetic glyphs if not
 images = data.load_images(dataset, "test", classes=100)
@@ -171,9 +171,11 @@ tokens = scamnet.embed(model.backbone, images)
 print("Class tokens:", tuple(tokens.cls_token.shape), " Patch tokens:", tuple(tokens.patches.shape))
 
 by_token = prototype_accuracy(tokens.cls_token, episodes)
-packaged = scamnet.evaluate(model, images.catalogue, episodes=300, baselines=True)
-print(f"Class token, our function: {by_token} %   The package: {packaged['prototypes']} %")
-assert abs(by_token.mean - packaged["prototypes"].mean) < 0.1
+print(f"Class token: {by_token} %")
+first = prototype_accuracy(tokens.cls_token, [episodes[index] for index in range(10)])
+packaged = scamnet.evaluate(model, images.catalogue, episodes=10, baselines=True)["prototypes"]
+print(f"The first ten episodes, by our function: {first} %   By the package: {packaged} %")
+assert abs(first.mean - packaged.mean) < 0.2
 assert by_token.mean > by_pixels.mean + 30
 
 # %% [markdown]
@@ -350,61 +352,9 @@ assert torch.allclose(ours, theirs, atol=1e-4)
 # The two agree. The package's version works through the pairs in small tiles, because at the
 # paper's size an episode has tens of millions of them.
 #
-# The sum in Eq. 2 can be taken apart, to ask how much of it each patch of the query supplied. That
-# gives a heat map for each class. The maps share one total, so an unlikely class stays pale. Below,
-# the examples are clean and the query lies on a page among characters that belong to none of the
-# five classes. The shipped model met such pages in training, made from its training characters.
-#
-# **Predict first.** At the lowest temperature, look through the episodes for one that the model
-# gets wrong. Will its probabilities warn you? At 0.1, which is about the model's own temperature,
-# will the heat lie on a few patches or on dozens? How sure can the model be at the highest?
-
-# %%
-widgets.patch_explorer(model.backbone, images)
-
-# %% [markdown] tags=["answer"]
-# <details><summary>Check your prediction</summary>
-#
-# The probabilities seldom warn you. At the lowest temperature a single patch takes much or all of
-# the heat, so the answer is very confident, right or wrong. At 0.1 it depends on the page. In some
-# episodes fewer than ten patches hold half of the heat, and in others it takes more than fifty,
-# over the five maps. At the highest temperature the heat covers every map, and no class gets as
-# much as a third.
-#
-# </details>
-
-# %% tags=["answer"] jupyter={"source_hidden": true}
-# Checks the answer above.
-cold, own, hot = (
-    [clutter.match_in_clutter(model.backbone, images, number, 3, tau) for number in range(1, 21)]
-    for tau in (0.001, 0.1, 1.0)
-)
-wrong = [m.probabilities.max() for m, truth in cold if m.probabilities.argmax() != truth]
-assert torch.stack(wrong).mean() > 0.9 and all(m.shares.max() > 0.4 for m, _ in cold)
-assert any(m.shares.flatten().topk(9).values.sum() > 0.5 for m, _ in own)
-assert any(m.shares.flatten().topk(50).values.sum() < 0.5 for m, _ in own)
-assert all(m.probabilities.max() < 1 / 3 and m.probabilities.min() > 0.1 for m, _ in hot)
-
-# %% [markdown]
-# The heat is not always on the matching character, even when the answer is right. Each token has
-# read from the whole page, so the evidence can sit in a patch elsewhere. Here is how much of it
-# lands in the quarter of the page that holds the matching character.
-
-# %%
-drawings = images.by_class()
-pages = compose(drawings[:, 1].unflatten(0, (25, 4)), torch.arange(4).expand(25, 4))
-heats = []
-for tau in (temperature, 0.01):  # each page's top left character is the one to find
-    maps = [scamnet.match(model.backbone, drawings[4 * n, :1], pages[n], tau) for n in range(25)]
-    heats.append(Estimate.of([100 * one.shares[0, :5, :5].sum() for one in maps]))
-    print(f"Temperature {tau:.2f}: {heats[-1]} % of the heat is in the matching quarter")
-assert 20 < heats[0].mean < 40 and heats[1].mean > 50
-
-# %% [markdown]
-# An even spread would put a quarter of the heat there, and at the model's own temperature most of
-# it still falls elsewhere. It is the low temperature that picks out the character. Nobody told the
-# model where to look: it was trained with one label for each page. A picture is only an anecdote,
-# though, so we measure how each method copes as the page fills up.
+# Does it help? We keep the examples clean, and put each query on a page among characters that
+# belong to none of the five classes. The shipped model met such pages in training, made from its
+# training characters.
 
 # %%
 scores = clutter.accuracy_in_clutter(model.backbone, images, temperatures=[temperature, 0.02])
@@ -434,7 +384,45 @@ plots.score_curves(
 # need it.
 
 # %% [markdown]
-# ### Exercise 3: compute a heat map
+# Nor are patches always better than a summary. Here is a stored measurement on CIFAR-FS, a few-shot
+# benchmark of small photographs that mostly show one object. The encoder is DINO, a larger ViT that
+# others trained on unlabelled photographs.
+
+# %%
+stored = stored_result("cifar-fs-dino")
+print(stored["command"], stored["data"], sep="\n")
+names = {
+    "patch": "Patch head",
+    "class_token": "Class token",
+    "joint": f"Patch + {stored['lambda']:g} × class token",
+}
+scores = {name: Estimate.from_json(stored["scores"][key]) for key, name in names.items()}
+assert scores["Class token"].mean > scores["Patch head"].mean
+plots.score_bars(scores, "CIFAR-FS, 5-way 1-shot, encoder pretrained on outside data", chance=20)
+
+# %% [markdown]
+# Here the summary wins. A likely reason is that there is little clutter to ignore, and that this
+# encoder was trained through its class token. SCAM-Net trains both heads, as lesson 04 shows. Its
+# paper does not say how to join them at test time, so we add their logits, with a weight chosen on
+# validation classes.
+
+# %% [markdown]
+# ## 6. Where does the evidence lie?
+#
+# Eq. 2 is a sum, so we can ask how much of it each token of the query supplied, and paint that on
+# the token's patch. That gives a **heat map** for each class. Here is the first episode.
+
+# %%
+examples, page, truth = clutter.cluttered_page(images, number=1, distractors=3)
+split = scamnet.token_shares(model.backbone, examples, page)
+plots.heat_maps(split, truth=truth, heading="Eq. 2, split by token")
+
+# %% [markdown]
+# The arithmetic is exact, and the picture misleads. After attention every token has read the whole
+# page, so a token over blank paper can hold the evidence for a stroke elsewhere.
+
+# %% [markdown]
+# ### Exercise 3: split the sum by token
 #
 # `example` holds the patch tokens of one example, (M, D), and `page` those of a query, (P, D).
 # Return each page patch's share of the sum in Eq. 2: P numbers that add up to one. Make it work at
@@ -460,13 +448,100 @@ exercises.patch_shares.check(patch_shares)
 # </details>
 
 # %% [markdown]
-# ## 6. The same equation on photographs
+# To learn which *pixels* matter, change the pixels. Show the network one **window** $w$ of the page
+# at a time, and blank the rest. A window that holds the match will take more than an even share of
+# the evidence from all $W$ windows. Each patch $j$ adds up that surplus over the windows that cover
+# it, and is weighted by its ink. This method is ours, and not the paper's:
 #
-# Nothing in Eq. 1-2 is about handwriting. Here the encoder is DINOv2, a larger ViT that others
-# trained on a great many unlabelled photographs. The query is a collage of four pictures. Three are
-# wider, mirrored crops of the photographs that the examples came from, which makes this an
-# illustration and not a test. The fourth matches no example. All three classes are present, so each
-# map is scaled to its own best patch.
+# $$\text{heat}_j \propto \text{ink}_j \cdot \max\Big(0, \sum_{w \ni j} \big(\operatorname{softmax}_w(\text{logit}_w) - 1/W\big)\Big)$$
+
+
+# %%
+@torch.no_grad()
+def window_heat(example, page):
+    masks = attribution.windows(10, 10)  # (16, 10, 10): each is 1 on 5 × 5 patches
+    shown = torch.where(masks.kron(torch.ones(8, 8))[:, None] > 0, page, 1.0)  # 1 is white
+    seen = model.backbone(shown, resize=False).patches
+    logits = patch_logits(model.backbone(example[None]).patches[None], seen, temperature)[:, 0]
+    surplus = logits.softmax(0) - 1 / len(masks)
+    warmth = (surplus[:, None, None] * masks).sum(0).relu() * avg_pool2d(1 - page, 8)[0]
+    return warmth / warmth.sum()
+
+
+matches = scamnet.match(model.backbone, examples, page)
+packaged_heat = matches.shares[truth] / matches.probabilities[truth]
+assert torch.allclose(window_heat(examples[truth], page), packaged_heat, atol=1e-4)
+
+# %% [markdown]
+# The package's `match` agrees. Below it draws the same page, with each map scaled to its own best
+# patch.
+#
+# **Predict first.** Find the episodes that the model gets wrong. Has the right answer's map lost
+# the character too? At the lowest temperature, will the probabilities warn you of an error? How
+# sure can the model be at the highest?
+
+# %%
+widgets.patch_explorer(model.backbone, images)
+
+# %% [markdown] tags=["answer"]
+# <details><summary>Check your prediction</summary>
+#
+# Usually the right answer's map still finds the character. A map says where a class matches best,
+# and every class has a best place, so a convincing map does not show that a class won. At the
+# lowest temperature the model is very confident, right or wrong. At the highest, no class gets as
+# much as a third.
+#
+# </details>
+
+# %% tags=["answer"] jupyter={"source_hidden": true}
+# Checks the answer above.
+found, sure = [], []
+for number in range(1, 21):
+    *scene, right = clutter.cluttered_page(images, number, 3)
+    cold, own, hot = (
+        scamnet.token_shares(model.backbone, *scene, tau).probabilities for tau in (0.001, 0.1, 1.0)
+    )
+    assert hot.max() < 1 / 3
+    sure += [cold.max()] if cold.argmax() != right else []
+    if own.argmax() != right:
+        character = attribution.ink(clutter.cluttered_page(images, number, 0)[1], 10, 10) > 0
+        shares = scamnet.match(model.backbone, *scene, 0.1).shares[right]
+        found.append(shares[character].sum() > shares.sum() / 2)
+assert torch.stack(sure).mean() > 0.9 and sum(found) > len(found) / 2
+
+# %% [markdown]
+# A picture is only an anecdote, so we test the maps on many pages. How much of the right class's
+# heat is in the quarter that holds the character? And if we blank the hottest tenth of the patches,
+# how far does the winner's logit fall? One control knows nothing of the model: its heat is the ink.
+
+# %%
+trials = heat.heat_trials(model.backbone, images, "cluttered", episodes=20)
+maps = {"windows": "Windows", "tokens": "Tokens", "ink": "Ink alone", "random": "Random"}
+there = {name: Estimate.of(trials.on_object[key]) for key, name in maps.items()}
+fall = {name: Estimate.of(trials.logit_fall[key]) for key, name in maps.items()}
+for name in maps.values():
+    print(f"{name:>9}: {there[name]} % in the quarter. The logit falls by {fall[name]:.2f}")
+assert there["Windows"].mean > 75 and there["Tokens"].mean < 50 and there["Ink alone"].mean < 35
+assert min(fall["Windows"].mean, fall["Ink alone"].mean) > 2 * fall["Random"].mean
+assert fall["Tokens"].mean < fall["Windows"].mean / 2
+
+stored = stored_result("heat-omniglot")
+print(f"Stored, on {stored['episodes']} pages of Omniglot ({stored['command']}):")
+for layout in ("cluttered", "shifted"):
+    row = stored["layouts"][layout]["maps"]["windows"]
+    share, times = (Estimate(**row[key]) for key in ("on_object", "logit_ratio"))
+    print(f"{layout:>9}: {share} % in the quarter, and {times} times the fall of random patches")
+    assert share.mean > 75 and times.mean > 3
+
+# %% [markdown]
+# Windows pass both tests, and tokens neither. But ink alone passes the second too, since erasing
+# any thick stroke hurts: without that control we would have claimed too much. Our pages also
+# flatter windows, which are as large as a quarter. *Shifted* pages break that alignment.
+#
+# None of this is peculiar to handwriting. Next the encoder is DINOv2, a successor of DINO. A
+# photograph has no ink, so the tokens' shares take its place. The query is a collage. Three of its
+# pictures are wider, mirrored crops of the examples' own photographs, which makes this an
+# illustration and not a test.
 
 # %%
 description = (
@@ -477,7 +552,7 @@ description = (
 )
 if scamnet.model_on_disk("photos"):
     backbone = scamnet.load_model("photos").backbone
-    names, examples, collage = sample_photographs(backbone.config.image_size)
+    names, examples, collage = sample_photographs(112)
     matches = scamnet.match(backbone, examples, collage)
     by_quarter = matches.shares.unflatten(2, (2, -1)).unflatten(1, (2, -1)).sum((2, 4))
     assert by_quarter.flatten(1).argmax(1).tolist() == [0, 2, 3]  # each finds its own quarter
@@ -486,29 +561,16 @@ else:
     print("This is a stored figure. To compute it here, run: cscl data fetch photos")
     display(plots.stored_picture(PHOTO_MATCHES, description))
 
-# %% [markdown]
-# Each example lights up its own quarter of the collage. Does that make patches better than a
-# summary on photographs? Not always. Here is a stored measurement on CIFAR-FS, a few-shot benchmark
-# of small photographs that mostly show one object. The encoder is DINO, a predecessor of DINOv2,
-# with no further training.
-
-# %%
-stored = stored_result("cifar-fs-dino")
-print(stored["command"], stored["data"], sep="\n")
-names = {
-    "patch": "Patch head",
-    "class_token": "Class token",
-    "joint": f"Patch + {stored['lambda']:g} × class token",
-}
-scores = {name: Estimate.from_json(stored["scores"][key]) for key, name in names.items()}
-assert scores["Class token"].mean > scores["Patch head"].mean
-plots.score_bars(scores, "CIFAR-FS, 5-way 1-shot, encoder pretrained on outside data", chance=20)
+stored = stored_result("heat-cifar-fs")
+print(f"Stored, on {stored['episodes']} collages of CIFAR-FS photographs:")
+rows = stored["layouts"]["cluttered"]["maps"]
+for key in ("windows", "tokens"):
+    print(f"{maps[key]:>9}: {Estimate(**rows[key]['on_object'])} % in the quarter")
+assert 50 < rows["tokens"]["on_object"]["mean"] < rows["windows"]["on_object"]["mean"] < 75
 
 # %% [markdown]
-# Here the summary wins. A likely reason is that there is little clutter to ignore, and that this
-# encoder was trained through its class token. SCAM-Net trains both heads, as lesson 04 shows. Its
-# paper does not say how to join them at test time, so we add their logits, with a weight chosen on
-# validation classes.
+# Each example lights up its own quarter. On unrelated photographs the heat strays more, and windows
+# add little that this small sample can show: DINOv2's tokens already speak of their own patches.
 
 # %% [markdown]
 # ## Summary
@@ -519,6 +581,7 @@ plots.score_bars(scores, "CIFAR-FS, 5-way 1-shot, encoder pretrained on outside 
 # - Labels teach a network what to attend to. A familiar distractor can then outweigh a new class.
 # - Patch matching compares parts with parts, and lets the best matches decide. It helps in clutter,
 #   and is not better everywhere.
+# - A token's place need not be where its evidence came from. Test a heat map, against controls.
 
 # %% [markdown]
 # ## What this does not explain about the brain

@@ -42,6 +42,7 @@ from cscl import aha, data, exercises, plots, widgets
 from cscl.aha.experiments import stream
 from cscl.assets import stored_result
 from cscl.estimates import Estimate
+from cscl.scamnet import attribution
 
 dataset = data.lesson_dataset()  # real Omniglot if it is on disk, and synthetic glyphs if not
 images = data.load_images(dataset, "val", size=aha.SIDE, classes=60)
@@ -480,12 +481,15 @@ classifier = cscl.FewShotClassifier(model="omniglot")
 folds = cross_val_score(classifier, examples, labels, cv=3)
 print("Accuracy in three folds of scikit-learn's cross-validation:", folds.round(2))
 assert folds.mean() > 0.8
-plots.explanation(classifier.fit(examples, labels).explain(drawings[1, 9]), "A new drawing of B")
+reason = classifier.fit(examples, labels).explain(drawings[1, 9])
+shares = reason.matches.shares
+inked = attribution.ink(reason.matches.query, *shares.shape[1:]) > 0
+assert reason.classes[0] == "B" and shares[:, inked].sum() > 0.99
+plots.explanation(reason, "A new drawing of B")
 
 # %% [markdown]
-# Each lower panel shows which of the drawing's patches match the example above it. Here the blank
-# patches often match best, because every token of this small ViT has read from the whole character.
-# For this model, the picture does not show which strokes mattered.
+# Each lower panel shows which strokes of the drawing speak for the example above it, by lesson 02's
+# method: the network sees one window of the drawing at a time. An unlikely class stays pale.
 #
 # For your own pictures, make a folder for each class, put a few examples in each, and run this in a
 # terminal. The default model is for photographs, and is downloaded the first time. Add `--model

@@ -6,7 +6,8 @@ from cscl.data.photographs import sample_photographs
 from cscl.scamnet.experiments.inside import before_and_after
 
 backbone = scamnet.load_model("photos").backbone
-names, examples, collage = sample_photographs(backbone.config.image_size)
+names, examples, collage = sample_photographs(112)
 figure = plots.heat_maps(scamnet.match(backbone, examples, collage), names, rescale=True)
 figure.savefig(PHOTO_MATCHES)
+examples = sample_photographs(backbone.config.image_size)[1]
 plots.inside(before_and_after(backbone, examples)).savefig(PHOTO_INSIDE)

@@ -43,9 +43,8 @@ def patch_explorer(backbone: Backbone, images: ImageSet) -> Explorer:
     def draw(number: int, distractors: int, temperature: float) -> plots.Picture:
         examples, page, truth = cluttered_page(images, number, distractors)
         matches = match(backbone, examples, page, temperature)
-        return plots.heat_maps(
-            matches, truth=truth, heading="Which patches of the page match each example?"
-        )
+        heading = "Where on the page does each example match best?"
+        return plots.heat_maps(matches, truth=truth, heading=heading, rescale=True)
 
     return Explorer(
         draw,
