@@ -156,6 +156,30 @@ def prior() -> Rows:
     ]
 
 
+def heat() -> Rows:
+    header = ["Data and scene", "Heat from", "In the quarter, %", "If answered right"]
+    rows: Rows = [[*header, "Logit falls by", "× random", "× random ink", "Probability: × random"]]
+    keys = ("on_object", "on_object_if_right", "logit_fall", "logit_ratio", "logit_ratio_to_ink")
+    names = {"omniglot": "Omniglot", "glyphs": "Glyphs (synthetic)", "cifar-fs": "CIFAR-FS"}
+    for dataset, name in names.items():
+        result = stored[f"heat-{dataset}"]
+        for layout, scene in result["layouts"].items():
+            label = (
+                f"{name}, {layout}: {scene['accuracy']['mean']:.0f}% of {result['episodes']} right"
+            )
+            controls = () if dataset == "glyphs" or layout == "shifted" else ("ink", "random")
+            for kind in ("windows", "tokens", *controls):
+                row = scene["maps"][kind]
+                cells = [
+                    f"{Estimate(**row[key]):.{1 + (key == 'logit_fall')}f}" if row.get(key) else ""
+                    for key in (*keys, "probability_ratio")
+                ]
+                cells[3:] = [""] * 3 if kind == "random" else cells[3:]
+                rows.append([label, kind, *(cell.replace("-", "−") for cell in cells)])
+                label = ""
+    return rows
+
+
 def defaults() -> Rows:
     keys = ("patch", "class_token", "0.2", "1.0", "5.0", "10.0", "50.0")
     rows: Rows = [["Backbone", "Side", "Patch head", "Class token", "Lambda 0.2", 1, 5, 10, 50]]
