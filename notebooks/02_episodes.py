@@ -552,8 +552,8 @@ description = (
 )
 if scamnet.model_on_disk("photos"):
     backbone = scamnet.load_model("photos").backbone
-    names, examples, collage = sample_photographs(112)
-    matches = scamnet.match(backbone, examples, collage)
+    names, photos, collage = sample_photographs(112)
+    matches = scamnet.match(backbone, photos, collage)
     by_quarter = matches.shares.unflatten(2, (2, -1)).unflatten(1, (2, -1)).sum((2, 4))
     assert by_quarter.flatten(1).argmax(1).tolist() == [0, 2, 3]  # each finds its own quarter
     display(plots.heat_maps(matches, names, rescale=True).described(description))
