@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from cscl.scamnet.classifier import FewShotClassifier
 
 __all__ = ["ContinualLearner", "FewShotClassifier", "LifetimeLearner"]
-__version__ = "0.5.0"
+__version__ = "0.6.0"
 
 _HOMES = {
     "LifetimeLearner": "cscl.lifetime",

@@ -128,6 +128,6 @@ def _changes(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
     for name, value in new.items():
         if isinstance(value, dict) and isinstance(old.get(name), dict):
             changes += _changes(old[name], value)
-        elif old.get(name) != value:
+        elif old.get(name) != value and (name in old or value):  # a later switch, left off, is none
             changes.append(f"{name} was {old.get(name)} and is now {value}")
     return changes

@@ -11,7 +11,7 @@ from cscl.gallery import simulated, tables
 from cscl.gallery.measuring import Sources
 from cscl.scamnet.experiments.published import FIGURE_THREE
 
-PARTS, TABLE_I = ("ablate-parts",), ("aha-consolidate-paper", "aha-consolidate")
+PARTS, TABLE_I = ("ablate-parts-cifar-fs",), ("aha-consolidate-paper", "aha-consolidate")
 NIGHTS = {"50 steps a night": "aha-life", "10 steps a night": "aha-life-short-nights"}
 
 
@@ -39,7 +39,7 @@ def _table(
 
 def _variants(number: int, subject: str, **names: str) -> Figure:
     make = partial(tables.variants, f"SCAM-Net, Table {number}: {subject}", names)
-    caption = f"The paper's ablation of {subject}, beside our short runs on Omniglot."
+    caption = f"The paper's ablation of {subject}, beside our short runs on CIFAR-FS."
     return _table(f"scam-net-table-{number}", caption, make, PARTS)
 
 
@@ -48,10 +48,10 @@ def _figure_three(sources: Sources) -> plots.Picture:
     return plots.published_and_measured(
         ("Patches\nalone", "With the\nclass token", "With the\nmemory too"),
         FIGURE_THREE,
-        [sources.score("ablate-parts", "scores", name, "1-shot") for name in variants],
+        [sources.score(PARTS[0], "scores", name, "1-shot") for name in variants],
         (
             "Published\nViT-S/16 on miniImageNet",
-            "Measured here, with 95% intervals\ntiny ViT on Omniglot",
+            "Measured here, with 95% intervals\nDINO's top block on CIFAR-FS",
         ),
     )
 
@@ -98,7 +98,7 @@ FIGURES = [
     Figure(
         "scam-net-figure-3",
         "What the class token and the memory add. The published middle point follows from the "
-        "gains in the paper's text. Our runs are short, and do not test the paper's setting.",
+        "gains in the paper's text. Our runs are short, and start from outside pretraining.",
         _figure_three,
         PARTS,
     ),
@@ -117,7 +117,7 @@ FIGURES = [
         "scam-net-table-2",
         "CIFAR-FS and FC100, with smaller recipes than the paper's.",
         tables.cifar,
-        ["cifar-fs-dinov2", *(f"cifar-fs-tiny-{k}" for k in tables.SHOTS)]
+        ["cifar-fs-dinov2", "cifar-fs-photos", *(f"cifar-fs-tiny-{k}" for k in tables.SHOTS)]
         + [f"{d}-{m}-{k}" for d in tables.CIFAR for m in ("frozen", "tuned") for k in tables.SHOTS],
     ),
     _variants(
@@ -126,8 +126,21 @@ FIGURES = [
         single_net="Single net, patch head",
         dual_net="Dual-net, patch head",
     ),
+    Figure(
+        "scam-net-sweep",
+        "When the Neocortex helps: DINO's top block on CIFAR-FS, with no consistency loss. The "
+        "paper has no such figure.",
+        lambda sources: plots.rate_sweep(sources["ablate-sweep"]),
+        ["ablate-sweep"],
+    ),
     _table("scam-net-table-4", "What the second network costs.", tables.speed, ["ablate-speed"]),
-    _variants(5, "the consistency loss", full="Squared error", kl="KL divergence"),
+    _variants(
+        5,
+        "the consistency loss",
+        full="Squared error",
+        kl="KL divergence",
+        logits="Squared error of logits",
+    ),
     _variants(
         6, "the distance in Eq. 8", full="Cosine", euclidean="Euclidean", manhattan="Manhattan"
     ),

@@ -18,14 +18,17 @@ from cscl.files import anchor_folders, write_whole
 from cscl.scamnet.plumbing.loading import fetch_model, on_hub
 
 DINO = "--model vit_small_patch16_224.dino --image-size 96"
-TUNE = "--epochs 3 --episodes 160 --learning-rate 2e-5 --bfloat16"
+TOP = "--image-size 64 --trained-blocks 1 --images 60"  # which brings a run down to a minute
+TUNE = "--trained-blocks 0 --epochs 3 --episodes 160 --learning-rate 2e-5 --bfloat16"
 # Each command comes with its rough minutes on two cores. These train the unshipped models.
 RUNS = {
     "runs/cifar-fs": [(f"train --dataset cifar-fs {DINO} {TUNE} --out runs/cifar-fs", 8)],
     "runs/fc100": [(f"train --dataset fc100 {DINO} {TUNE} --out runs/fc100", 8)],
-    "runs/cifar-tiny": [
-        ("pretrain --dataset cifar-fs --image-size 32 --epochs 6 --out runs/cifar-ibot", 4),
-        ("train --dataset cifar-fs --model runs/cifar-ibot --out runs/cifar-tiny", 4),
+    "runs/cifar-photos": [("train --dataset cifar-fs --model photos --out runs/cifar-photos", 12)],
+    "runs/cifar-tiny": [("train --dataset cifar-fs --out runs/cifar-tiny", 7)],
+    "runs/cifar-ibot": [("pretrain --dataset cifar-fs --out runs/cifar-ibot", 3)],
+    "runs/cifar-pixels": [
+        ("pretrain --dataset cifar-fs --objective pixels --out runs/cifar-pixels", 3)
     ],
 }
 COMMANDS = {
@@ -48,10 +51,22 @@ COMMANDS = {
         "--episodes 600 --budget-mib 4096 --no-baselines --bfloat16",
         3,
     ),
+    "cifar-fs-photos": ("evaluate --dataset cifar-fs --model runs/cifar-photos --no-baselines", 10),
     "cifar-fs-tiny-1-shot": ("evaluate --dataset cifar-fs --model runs/cifar-tiny --shots 1", 1),
     "cifar-fs-tiny-5-shot": ("evaluate --dataset cifar-fs --model runs/cifar-tiny --shots 5", 1),
     "ablate-parts": ("ablate parts --out runs/parts", 15),
     "ablate-starts": ("ablate starts --out runs/starts", 25),
+    "ablate-sweep": (f"ablate sweep {TOP} --out runs/sweep", 20),
+    "ablate-parts-cifar-fs": (
+        f"ablate parts --dataset cifar-fs --model vit_small_patch16_224.dino {TOP} "
+        "--learning-rate 1.2e-3 --steps 400 --out runs/parts-cifar-fs",
+        15,
+    ),
+    "ablate-starts-cifar-fs": (
+        "ablate starts --dataset cifar-fs --ibot runs/cifar-ibot --pixels runs/cifar-pixels "
+        "--steps 300 --out runs/starts-cifar-fs",
+        20,
+    ),
     "ablate-speed": ("ablate speed", 2),
     "prior-omniglot": ("ablate prior --ways 20 --episodes 1000", 1),
     "prior-cifar-fs-tiny": ("ablate prior --dataset cifar-fs --model runs/cifar-tiny", 1),
@@ -144,6 +159,6 @@ def _require_inputs(words: list[str]) -> None:
     """Missing data is named now, and not an hour into the work."""
     options = dict(pairwise(words))
     if "speed" not in words:
-        open_catalogue(options.get("--dataset", "omniglot"))
+        open_catalogue(options.get("--dataset", "cifar-fs" if "sweep" in words else "omniglot"))
     if on_hub(model := options.get("--model", "")):
         fetch_model(model)

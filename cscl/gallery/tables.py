@@ -36,14 +36,16 @@ def cifar(sources: Sources) -> Table:
         return [str(sources.score(f"{name}-{model}-{k}")) for name in datasets for k in SHOTS]
 
     dinov2 = "DINOv2 ViT-S/14 at 224 px, frozen, 600 episodes"
+    top = "DINOv2 at 168 px, then the dual-net on its top two blocks"
     return _benchmarks(
         "SCAM-Net, Table 2: 5-way accuracy (%) on CIFAR-100's subsets",
         {"cifar-fs": "CIFAR-FS", "fc100": "FC100"},
         [
-            ["Tiny ViT, iBOT, then the dual-net", "no", *scores("tiny", CIFAR[:1]), *[NOT_RUN] * 2],
+            ["Tiny ViT, from random weights", "no", *scores("tiny", CIFAR[:1]), *[NOT_RUN] * 2],
             ["DINO ViT-S/16 at 96 px, frozen", "yes", *scores("frozen", CIFAR)],
             ["The same, then the dual-net", "yes", *scores("tuned", CIFAR)],
             [dinov2, "yes", str(sources.score("cifar-fs-dinov2")), *[NOT_RUN] * 3],
+            [top, "yes", str(sources.score("cifar-fs-photos")), *[NOT_RUN] * 3],
         ],
         "A row with outside pretraining cannot be compared with one without. Measured on "
         f"{sources['cifar-fs-tuned-1-shot']['data']}, and likewise on FC100.",
@@ -55,17 +57,24 @@ def variants(title: str, names: Mapping[str, str], sources: Sources) -> Table:
     return Table(
         title,
         ["", "Data", *SHOTS],
-        [[label, "miniImageNet", *_quoted(VARIANTS[name])] for name, label in names.items()],
+        [
+            [label, "miniImageNet", *_quoted(VARIANTS[name])]
+            for name, label in names.items()
+            if name in VARIANTS
+        ],
         [
             [
                 label,
-                "Omniglot",
-                *(f"{sources.score('ablate-parts', 'scores', name, k):.2f}" for k in SHOTS),
+                "CIFAR-FS",
+                *(
+                    f"{sources.score('ablate-parts-cifar-fs', 'scores', name, k):.2f}"
+                    for k in SHOTS
+                ),
             ]
             for name, label in names.items()
         ],
         "5-way accuracy (%). Ours has 95% intervals over three training seeds. Our runs are "
-        "short, on a tiny ViT and clean characters, so they do not test the paper's setting.",
+        "short, and train only the top block of DINO's ViT-S/16, which saw outside data, at 64 px.",
     )
 
 

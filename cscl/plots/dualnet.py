@@ -119,7 +119,10 @@ def rate_sweep(result: Mapping[str, Any], effect: str = "average", length: int =
         ax.set(xscale="log", xlabel=f"Learning rate (the paper's is {PAPER_RATE:g})")
         ax.set_xticks(rates, names)
         ax.minorticks_off()
-    everything, episodes = np.array([*result["by_seed"].values()]), result["lengths"][length]
+    everything, episodes = (
+        np.array([result["by_seed"][x] for x in sweep.EFFECTS[effect]]),
+        result["lengths"][length],
+    )
     score.set(ylabel="Validation accuracy (%)", ylim=(everything.min() - 1, everything.max() + 1))
     score.set_title(f"After {episodes} episodes (dots: seeds)", fontsize=11)
     key_below(score, ncols=2)

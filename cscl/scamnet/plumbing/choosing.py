@@ -11,7 +11,6 @@ from cscl.scamnet.backbone import Backbone, BackboneConfig
 from cscl.scamnet.model import Model
 from cscl.scamnet.plumbing.checkpoints import CHECKPOINT, LAST
 from cscl.scamnet.plumbing.freezing import depth
-from cscl.scamnet.plumbing.run_folder import UNUSED
 from cscl.scamnet.recipes import FOR_PHOTOGRAPHS, PRESETS, Recipe
 from cscl.storage import read_file
 
@@ -48,15 +47,17 @@ def as_begun(out: Path, command: str, start: Model, recipe: Config) -> tuple[Mod
             if start.name == "tiny (random weights)":
                 backbone = Backbone(BackboneConfig.from_dict(settings["backbone"]), recipe.seed)
                 start = replace(start, backbone=backbone)
-            recipe = _with_settings(recipe, UNUSED | settings)
+            recipe = _with_settings(recipe, {"crop": vars(recipe).get("crop")} | settings)
     return start, recipe
 
 
 def _with_settings(config: Config, settings: dict[str, Any]) -> Config:
+    """A setting that is newer than the run takes its class's default, which switches it off."""
+
     def restored(now: Any, stored: Any) -> Any:
         if is_dataclass(now):
             return _with_settings(now, stored)
         return tuple(stored) if isinstance(stored, list) else stored
 
     known = vars(config).keys() & settings.keys()
-    return replace(config, **{x: restored(getattr(config, x), settings[x]) for x in known})
+    return type(config)(**{x: restored(getattr(config, x), settings[x]) for x in known})

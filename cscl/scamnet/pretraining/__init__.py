@@ -1,6 +1,6 @@
 """SCAM-Net's first stage: masked image modelling, with no labels.
 
-Read in this order: `masking`, `reconstruction`, `views`, `ibot`, `pretrainer`.
+Read in this order: `masking`, `reconstruction`, `views`, `ibot`, `evening`, `pretrainer`.
 """
 
 from cscl.scamnet.pretraining.ibot import Distillation, IBot, IBotConfig

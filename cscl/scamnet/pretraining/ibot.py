@@ -22,6 +22,7 @@ from torch.special import entr
 from cscl.devices import precision, send
 from cscl.scamnet.backbone import Backbone
 from cscl.scamnet.dualnet import update_moving_average
+from cscl.scamnet.pretraining.evening import balanced, crowding
 from cscl.scamnet.pretraining.masking import Masked
 from cscl.scamnet.pretraining.views import GLOBAL_VIEWS, Views
 from cscl.scamnet.pretraining.vitals import mean_direction
@@ -43,6 +44,8 @@ class IBotConfig:
     centre_momentum: float = 0.9
     centring: bool = True
     sharpening: bool = True  # False: the teacher has the student's temperature
+    balancing: bool = False  # centre the class token's answers by `evening.balanced`
+    spreading: float = 0.0  # the weight of `evening.crowding` in the class token's loss
 
 
 @dataclass(frozen=True)
@@ -118,6 +121,8 @@ class IBot(nn.Module):
         temperature = teacher_temperature if config.sharpening else config.student_temperature
         centres = self.centres * config.centring
         teacher = ((class_logits - centres[0]) / temperature).softmax(-1)
+        if config.balancing and config.centring:
+            teacher = balanced(class_logits.flatten(0, 1) / temperature).view_as(teacher)
         teacher_patches = ((patch_logits - centres[1]) / temperature).softmax(-1)
 
         guessed = self.student(images, send(masks, device))
@@ -129,6 +134,9 @@ class IBot(nn.Module):
 
         pairs = -torch.einsum("tbk,sbk->ts", teacher, student) / count  # (2, V) cross-entropies
         class_loss = (pairs.sum() - pairs.diagonal().sum()) / (pairs.numel() - GLOBAL_VIEWS)
+        if config.spreading:
+            crowded = crowding(guessed.cls_token.unflatten(0, (-1, count)))
+            class_loss = class_loss + config.spreading * crowded
         patch_loss = -(teacher_patches * self._answer(guessed.patches[hidden])).sum(1) @ weights
         # The last layer is linear, so the mean logits need only the mean projection.
         projections = torch.stack([projected[:, 0].mean(0), projected[:, 1:].mean((0, 1))])

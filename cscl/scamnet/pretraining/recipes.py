@@ -105,8 +105,15 @@ PRESETS = {
     ),
     "photographs": replace(
         _LAPTOP,
-        views=ViewConfig((0.4, 1.0), 2, 0.5, (0.15, 0.4)),
-        ibot=replace(_LAPTOP.ibot, momentum=0.9),
+        views=ViewConfig((0.4, 1.0), local_views=0),
+        ibot=replace(
+            _LAPTOP.ibot,
+            teacher_temperature=(0.04, 0.04),
+            momentum=0.9,
+            balancing=True,
+            spreading=0.5,
+        ),
+        learning_rate=6e-3,
         epochs=3,
         muon=True,
     ),

@@ -126,3 +126,27 @@ def test_vitals_in_closed_form():
     assert "same answer" in vitals(torch.eye(4), even, math.log(4)).collapse
     assert "same answer" in vitals(torch.eye(4), one, 0).collapse
     assert "same features" in vitals(torch.ones(4, 4), even, 0).collapse
+
+
+def test_balancing_is_sinkhorns_scaling_of_the_teachers_answers(backbone, views):
+    result = ibot(backbone, balancing=True)(views, 0.05)
+    table = (result.teacher_logits.flatten(0, 1).double() / 0.05).exp()
+    for _ in range(3):
+        table = table / table.sum(0)
+        table = table / table.sum(1, keepdim=True)
+    assert_close(result.teacher.flatten(0, 1), table.float())
+    plain = ibot(backbone)(views, 0.05)
+    assert result.means["answer"].std() < plain.means["answer"].std() / 3
+
+
+def test_spreading_adds_the_log_distance_to_the_nearest_other_image(backbone, views):
+    net = ibot(backbone, spreading=0.5)
+    added = net(views, 0.05).loss - ibot(backbone)(views, 0.05).loss
+    tokens = torch.stack(
+        [net.student(*x).cls_token for x in zip(views.whole, views.masks, strict=True)]
+    )
+    unit = tokens.double() / tokens.norm(dim=-1, keepdim=True)
+    nearest = torch.cdist(unit, unit).sort().values[..., 1]
+    assert added.item() == pytest.approx(
+        -0.5 * (nearest**2 + 1e-4).sqrt().log().mean().item(), 1e-3
+    )
