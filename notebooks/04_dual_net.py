@@ -20,7 +20,7 @@
 # - show the trade-off between speed and stability in a single network;
 # - say what a moving average of weights buys, and what it costs;
 # - write one step of SCAM-Net's Algorithm 1, and say where each gradient goes;
-# - test when the slow network protects the fast one, and when it does not.
+# - say when the slow network beats the fast one on photographs, and when it does not.
 #
 # You need lesson 02 (episodes, tokens and patch matching) and gradient descent. Allow 50 minutes.
 # *Run → Run All Cells* trains four very small networks and takes under a minute. The `assert` lines
@@ -36,7 +36,7 @@ from cscl import data, exercises, plots, scamnet, widgets
 from cscl.assets import stored_result
 from cscl.estimates import Estimate
 from cscl.scamnet import DualNetConfig
-from cscl.scamnet.experiments import ablation, averaging
+from cscl.scamnet.experiments import ablation, averaging, sweep
 
 dataset = data.lesson_dataset()  # real Omniglot if it is on disk, and synthetic glyphs if not
 size = averaging.LIVE.image_size
@@ -318,7 +318,7 @@ plots.algorithm_diagram()
 #    and train it on the cross-entropy of the final answer.
 
 # %% [markdown]
-# ## 5. Does the Neocortex help?
+# ## 5. Does the Neocortex survive the bad labels?
 #
 # Now we repeat the stress test with two networks, at the high learning rate. Our runs are short, so
 # we use a decay of 0.97. The paper tries two consistency losses, and so do we. The second is the
@@ -404,7 +404,7 @@ assert pull["kl"] > 3 * pull["mse"]
 # of loss with another. It does not contradict the paper, whose Table 5 finds MSE slightly *better*
 # on clean labels, starting from a pretrained network. And while we follow Eq. 2-3 in comparing
 # probabilities, the paper's text speaks of logits, and the code that we take to be the authors'
-# compares those. We have not tested that.
+# compares those. Sections 6 and 7 try that too.
 #
 # **Predict first.** Keep the KL loss. How will each network fare through the bad labels at a decay
 # of 0.999? At 0? Back at 0.97, with labels that are always good, does the Neocortex end any better
@@ -428,11 +428,14 @@ widgets.training_experiment(
 # </details>
 
 # %% [markdown]
-# ## 6. Longer runs
+# ## 6. Checking the paper
+#
+# *A first reading can skip to section 7.*
 #
 # The model that ships with the course was trained by the same code on real Omniglot, from lesson
-# 03's pretrained network, with the paper's decay and MSE consistency, but with our own optimiser
-# and distortions. That takes too long for a lesson, so these curves are read from its checkpoint.
+# 03's pretrained network. These curves are read from its checkpoint. The $\lambda$ on the right is
+# learnt in training, where the memory helps the class token. New classes get no such help, so the
+# finished model answers with a $\lambda$ chosen afresh on validation classes.
 
 # %%
 shipped = scamnet.load_model("omniglot")
@@ -443,36 +446,97 @@ assert record["history"][-1]["accuracy"] > record["history"][0]["accuracy"] + 20
 plots.training_history(record)
 
 # %% [markdown]
-# Most of the accuracy comes early. The $\lambda$ on the right is the one learnt in training, where
-# the memory helps the class token. New classes get no such help, so the finished model answers with
-# a $\lambda$ chosen afresh on validation classes.
-#
-# Does each part earn its place? An **ablation** removes or swaps one part and trains again. These
-# are stored results for short runs on Omniglot, with three seeds each, beside the paper's on
-# miniImageNet, a few-shot benchmark of photographs. The last two rows compare tokens by a distance:
-# the usual one, or the sum of absolute differences (Manhattan).
+# Does each part earn its place? An **ablation** removes or swaps one part and trains again. Clean
+# characters are too easy to tell, so these stored results are on photographs, from section 7's
+# network, with a rate that suits a single net and falls to zero. They are on test classes, with
+# three seeds each. The paper's are on miniImageNet, with far longer training of a whole network.
+# The last two rows compare tokens by a distance: the usual one, or the sum of absolute differences.
 
 # %%
-stored = stored_result("ablate-parts")
+stored = stored_result("ablate-parts-cifar-fs")
 print(stored["command"], stored["data"], sep="\n")
 labels = {
     "dual_net": "Two networks in place of one",
     "class_token": "Adding the class token",
+    "memory": "Adding the memory",
     "kl": "KL in place of MSE",
+    "logits": "MSE on logits, not probabilities",
     "euclidean": "Euclidean in place of cosine",
     "manhattan": "Manhattan in place of cosine",
 }
 effects = {v: Estimate.from_json(stored["effects"][k]["1-shot"]) for k, v in labels.items()}
-assert [name for name, e in effects.items() if abs(e.mean) > e.ci95] == [labels["kl"]]
-published = {v: ablation.PUBLISHED[k][0] for k, v in labels.items()}
-plots.effect_bars(effects, published, "5-way 1-shot")
+published = {v: ablation.PUBLISHED[k][0] for k, v in labels.items() if k in ablation.PUBLISHED}
+two, *others = effects.values()
+assert 0 < two.mean < 0.5 and all(abs(effect.mean) < effect.ci95 for effect in others)
+plots.effect_bars(effects, published, "5-way 1-shot, CIFAR-FS")
 
 # %% [markdown]
-# The paper's gains do not appear here. Only KL stands clear of zero, narrowly, and in the opposite
-# direction to the paper's. One narrow result among several comparisons could be luck. None of this
-# refutes the paper, which used photographs, a far larger network and much longer training. Its
-# second network is meant to help with cluttered, varied scenes, and these characters are clean. Our
-# runs show only that it is no free gain on every task.
+# The second network gains a small fraction of a point, where the paper reports five. The class
+# token, KL and the two distances lean the paper's way, but three seeds cannot tell them from zero,
+# and the memory does nothing. So these parts are no free gain. To see when one of them helps, we
+# must vary more than the part.
+
+# %% [markdown]
+# ## 7. On photographs: when does the Neocortex win?
+#
+# Our bad labels were artificial. But a fast learner makes noise of its own: each episode is a small
+# sample, and a large step fits its accidents. Photographs of one class differ far more than
+# drawings of one character do, so here is a natural test of averaging.
+#
+# We take DINO, a ViT that was pretrained without labels on outside data, and train its top block on
+# episodes of CIFAR-FS, a benchmark of small photographs. We use the paper's optimiser and decay,
+# the patch head, and no consistency loss. Nothing then reaches back to the Hippocampus, so it *is*
+# a single network, and each run compares one network with two. A **sweep** repeats the run at
+# several learning rates, each held constant. It takes half an hour, so these are stored results,
+# on validation classes.
+#
+# **Predict first.** The widget starts after 50 episodes. Which network is ahead? Will that change
+# by 400 episodes, and at which rates? Then try the other parts of SCAM-Net in the menu.
+
+# %%
+swept = stored_result("ablate-sweep")
+widgets.sweep_explorer(swept)
+
+# %% [markdown] tags=["answer"]
+# <details><summary>Check your prediction</summary>
+#
+# After 50 episodes the Hippocampus is ahead at every rate: with a decay of 0.99, the Neocortex is
+# still three fifths its starting weights. By 400 the Neocortex is ahead at the two high rates, and
+# still behind at the paper's.
+#
+# MSE on logits is a strong tether. It slows learning at the three lower rates, and wrecks two runs
+# of three at the highest. The class token helps, and most in short runs, because DINO's class token
+# is good before any training. The memory changes next to nothing here.
+#
+# </details>
+
+# %% tags=["answer"] jupyter={"source_hidden": true}
+# Checks the answer above.
+assert all(sweep.effect(swept, "average", rate, length=0).mean < 0 for rate in range(4))
+assert all(sweep.effect(swept, "tether", rate).mean < 0 for rate in range(3))
+assert sum(score < 30 for score in swept["by_seed"]["tethered"][3][-1]) == 2
+early, late = (sweep.effect(swept, "class_token", None, length).mean for length in (0, -1))
+assert early > late > 1 and abs(sweep.effect(swept, "memory", None).mean) < 1
+
+# %%
+print(swept["command"], swept["data"], sep="\n")
+gains = [sweep.effect(swept, "average", rate) for rate in range(4)]
+for rate, gain in zip(swept["rates"], gains, strict=True):
+    print(f"At rate {rate:g}, the Neocortex gains {gain:+.1f} points")
+assert gains[0].mean < 0 and all(gain.mean > gain.ci95 for gain in gains[2:])
+assert abs(sweep.effect(swept, "average", None).mean) < 1  # with each at its own best rate
+plots.rate_sweep(swept)
+
+# %% [markdown]
+# This is the toy of section 3 again, in a real network. At the lowest rate there is little noise to
+# cancel, and the Neocortex only lags. At high rates the Hippocampus is thrown about by each
+# episode, and **the Neocortex beats the very network that it copies**, though it never sees a label.
+#
+# Now compare the two peaks. They are level, so a single network does as well if you search for its
+# best rate, or, as in section 6, let that rate fall to zero by a known last step. But triple the
+# best rate and the single network loses several points, while the Neocortex hardly loses one. Here
+# the second network does not so much raise the peak as widen it: with a slow system behind it, the
+# fast one can afford to be too fast.
 
 # %% [markdown]
 # ## Summary
@@ -483,6 +547,7 @@ plots.effect_bars(effects, published, "5-way 1-shot")
 # - In Algorithm 1, three losses train the Hippocampus. The Neocortex changes only by averaging.
 # - The consistency loss closes the loop. When it is strong enough, the slow network steadies the
 #   fast one that it learns from.
+# - On photographs, the average beats a learner that is too fast, and ties with one that is tuned.
 
 # %% [markdown]
 # ## What this does not explain about the brain

@@ -365,12 +365,13 @@ for name, label in {
 
 # %% [markdown]
 # The third way is through training, where steadier prototypes might teach the encoder better. In
-# our short runs on Omniglot they make no difference that we can measure.
+# our short runs they make no difference that we can measure, on photographs or on characters.
 
 # %%
-in_training = Estimate.from_json(stored_result("ablate-parts")["effects"]["memory"]["1-shot"])
-print(f"Memory in training, Omniglot: {in_training:+.2f} points at one shot")
-assert abs(in_training.mean) < 0.3
+for name, label in {"ablate-parts-cifar-fs": "CIFAR-FS", "ablate-parts": "Omniglot"}.items():
+    in_training = Estimate.from_json(stored_result(name)["effects"]["memory"]["1-shot"])
+    print(f"Memory in training, {label}: {in_training:+.2f} points at one shot")
+    assert abs(in_training.mean) < 0.3
 
 # %% [markdown]
 # ## 6. Figure 4: pulling the strays home

@@ -11,7 +11,7 @@ from cscl.estimates import Estimate
 from cscl.gallery import Sources, tables
 from cscl.gallery.tables import SHOTS
 from cscl.plots import Table
-from cscl.scamnet.experiments import regulation
+from cscl.scamnet.experiments import regulation, sweep
 from cscl.scamnet.experiments.ablation import PUBLISHED
 from cscl.scamnet.experiments.published import BENCHMARKS
 
@@ -33,11 +33,12 @@ def paper(dataset: str) -> list[str]:
 
 
 def headline_scam_net() -> Rows:
-    tuned = "DINO ViT-S/16 at 96 px, then the dual-net"
+    cifar, top = "CIFAR-FS, 300 of 600 images per class", "`photos` (DINOv2), with its top tuned"
     return [
         ["5-way accuracy, %", "Model", "Outside pretraining", *SHOTS],
         ["Omniglot", "`omniglot`, the shipped tiny ViT", "no", *shots("omniglot")],
-        ["CIFAR-FS, 300 of 600 images per class", tuned, "yes", *shots("cifar-fs-tuned")],
+        [cifar, "A tiny ViT, in ten minutes", "no", *shots("cifar-fs-tiny")],
+        ["The same", top, "yes", score("cifar-fs-photos"), "not run"],
     ]
 
 
@@ -81,42 +82,69 @@ def heads() -> Rows:
 
 
 def ablations() -> Rows:
-    rows: Rows = [["Effect, in points", "Paper's", *SHOTS, "Published, on miniImageNet"]]
+    ours = ["CIFAR-FS, 1-shot", "5-shot", "Omniglot, 1-shot", "5-shot"]
+    rows: Rows = [["Effect, in points", "Paper's", *ours, "Published, on miniImageNet"]]
     for name, label, source in (
         ("dual_net", "Two networks in place of one, patch head alone", "Table 3"),
         ("class_token", "Adding the class token", "Figure 3"),
         ("memory", "Adding the memory in training", "Figure 3"),
         ("memory_carried", "Carrying the memory at test", ""),
         ("kl", "KL in place of MSE", "Table 5"),
+        ("logits", "MSE on logits, as in the authors' code", ""),
         ("euclidean", "Euclidean in place of cosine", "Table 6"),
         ("manhattan", "Manhattan in place of cosine", "Table 6"),
     ):
-        ours = (signed(score("ablate-parts", "effects", name, k)) for k in SHOTS)
+        cells = (
+            signed(score(x, "effects", name, k)) if name in stored[x]["effects"] else "not run"
+            for x in ("ablate-parts-cifar-fs", "ablate-parts")
+            for k in SHOTS
+        )
         rows.append(
-            [label, source, *ours, ", ".join(signed(x) for x in PUBLISHED.get(name, ()) if x)]
+            [label, source, *cells, ", ".join(signed(x) for x in PUBLISHED.get(name, ()) if x)]
         )
     return rows
 
 
-def starts() -> Rows:
-    result = stored["ablate-starts"]
-    gains = ["1-shot gain over random", "The same, at equal compute"]
-    rows: Rows = [["Start", "Episodes", *SHOTS, *gains]]
-    for name, label, steps in (
-        ("random", "Random weights", "steps"),
-        ("ibot", "`omniglot-ibot`", "steps"),
-        ("pixels", "`omniglot-pixels`", "steps"),
-        ("random_longer", "Random weights, equal compute", "longer_steps"),
-    ):
-        row = [
-            label,
-            f"{result[steps]:,}",
-            *(score("ablate-starts", "scores", name, k) for k in SHOTS),
+def rate_sweep() -> Rows:
+    result = stored["ablate-sweep"]
+    rates = [*range(len(result["rates"])), None]
+    rows: Rows = [
+        [
+            "Gain, in points",
+            "Episodes",
+            *(f"Rate {x:g}" for x in result["rates"]),
+            "Each at its best",
         ]
-        for effect in (f"{name}_over_random", f"{name}_over_random_longer"):
-            known = effect in result["effects"]
-            row.append(signed(score("ablate-starts", "effects", effect, "1-shot")) if known else "")
-        rows.append(row)
+    ]
+    for name, label, lengths in (
+        ("average", "The Neocortex, over the single network", range(4)),
+        ("tether", "MSE on logits, over no consistency loss", (0, 3)),
+        ("class_token", "The class token, over patches alone", (0, 3)),
+        ("memory", "The memory, over the class token alone", (0, 3)),
+    ):
+        for length in lengths:
+            gains = (signed(sweep.effect(result, name, rate, length)) for rate in rates)
+            rows.append([label * (length == 0), result["lengths"][length], *gains])
+    single = [Estimate.of(lengths[-1]) for lengths in result["by_seed"]["single"]]
+    return [*rows, ["The single network's accuracy", result["lengths"][-1], *single, ""]]
+
+
+def starts() -> Rows:
+    gains = ["1-shot gain over random", "The same, at equal compute"]
+    rows: Rows = [["Data", "Start", "Episodes", *SHOTS, *gains]]
+    for data, study in (("Omniglot", "ablate-starts"), ("CIFAR-FS", "ablate-starts-cifar-fs")):
+        for name, label, steps in (
+            ("random", "Random weights", "steps"),
+            ("ibot", "iBOT", "steps"),
+            ("pixels", "Pixel reconstruction", "steps"),
+            ("random_longer", "Random weights, equal compute", "longer_steps"),
+        ):
+            row = [data * (name == "random"), label, f"{stored[study][steps]:,}"]
+            row += [str(score(study, "scores", name, k)) for k in SHOTS]
+            for effect in (f"{name}_over_random", f"{name}_over_random_longer"):
+                known = effect in stored[study]["effects"]
+                row.append(signed(score(study, "effects", effect, "1-shot")) if known else "")
+            rows.append(list(row))
     return rows
 
 
@@ -387,7 +415,8 @@ def handwriting() -> Rows:
 def quotations() -> dict[str, list[str]]:
     """For each page, the phrases of its prose that hold a measured or published figure."""
     carry, cost = stored["cifar-fs-dino-carry"], stored["ablate-starts"]["pretraining_in_steps"]
-    full = [score("ablate-parts", "scores", "full", k) for k in SHOTS]
+    full = [score(f"ablate-parts{x}", "scores", "full", "1-shot") for x in ("-cifar-fs", "")]
+    dearer = stored["ablate-starts-cifar-fs"]["pretraining_in_steps"]
     gains = [signed(score(f"aha-lake{x}", "lake", "gain_over_features")) for x in ("-paper", "")]
     rebuilt = score("aha-lake-paper", "lake", "retriever_study_first")
     widest = max(
@@ -407,7 +436,8 @@ def quotations() -> dict[str, list[str]]:
         ],
         "docs/results.md": [
             f"worth {carry['effective_shots']:.1f} shots, and the same episodes score {without}",
-            f"The full model scores {full[0]} and {full[1]}",
+            f"the full model scores {full[0]} on CIFAR-FS and {full[1]} on Omniglot",
+            f"On CIFAR-FS they cost {dearer['ibot']:,} and {dearer['pixels']:,}",
             f"as much as {cost['ibot']:,} episodes, and reconstruction {cost['pixels']:,}",
             f"No interval is wider than ± {widest:.1f}",
             f"adds {gains[0]} points under the paper preset, and {gains[1]} under the default",

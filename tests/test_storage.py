@@ -14,7 +14,8 @@ from cscl.assets import ASSETS
 from cscl.errors import CsclError
 from cscl.storage import kind_of, read_file, write_file
 
-FORMAT_1 = [*Path(__file__).parent.rglob("*format-1.safetensors"), *ASSETS.glob("*.safetensors")]
+WEIGHTS = [path for path in ASSETS.glob("*.safetensors") if "tokens" not in path.name]
+FORMAT_1 = [*Path(__file__).parent.rglob("*format-1.safetensors"), *WEIGHTS]
 STALLED_WRITER = """
 import os, pathlib, sys
 from cscl.files import write_whole

@@ -11,7 +11,7 @@ from cscl.gallery import simulated, tables
 from cscl.gallery.measuring import Sources
 from cscl.scamnet.experiments.published import FIGURE_THREE
 
-PARTS, TABLE_I = ("ablate-parts-cifar-fs",), ("aha-consolidate-paper", "aha-consolidate")
+PARTS, TABLE_I = tuple(tables.STUDIES.values()), ("aha-consolidate-paper", "aha-consolidate")
 NIGHTS = {"50 steps a night": "aha-life", "10 steps a night": "aha-life-short-nights"}
 
 
@@ -39,7 +39,7 @@ def _table(
 
 def _variants(number: int, subject: str, **names: str) -> Figure:
     make = partial(tables.variants, f"SCAM-Net, Table {number}: {subject}", names)
-    caption = f"The paper's ablation of {subject}, beside our short runs on CIFAR-FS."
+    caption = f"The paper's ablation of {subject}, beside our short runs."
     return _table(f"scam-net-table-{number}", caption, make, PARTS)
 
 
@@ -100,7 +100,7 @@ FIGURES = [
         "What the class token and the memory add. The published middle point follows from the "
         "gains in the paper's text. Our runs are short, and start from outside pretraining.",
         _figure_three,
-        PARTS,
+        PARTS[:1],
     ),
     _simulated(
         "scam-net-figure-4",

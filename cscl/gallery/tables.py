@@ -11,6 +11,7 @@ from cscl.scamnet.experiments.published import BENCHMARKS, SPEED, VARIANTS
 
 SHOTS = ("1-shot", "5-shot")
 CIFAR = ("cifar-fs", "fc100")
+STUDIES = {"CIFAR-FS": "ablate-parts-cifar-fs", "Omniglot": "ablate-parts"}
 PAPER_RECIPE = "SCAM-Net, the paper's full recipe"
 LAKE = {"Paper's model": ("aha-lake-paper", "lake"), "Default model": ("aha-lake", "lake")}
 STAGES = {
@@ -63,18 +64,13 @@ def variants(title: str, names: Mapping[str, str], sources: Sources) -> Table:
             if name in VARIANTS
         ],
         [
-            [
-                label,
-                "CIFAR-FS",
-                *(
-                    f"{sources.score('ablate-parts-cifar-fs', 'scores', name, k):.2f}"
-                    for k in SHOTS
-                ),
-            ]
+            [label, data, *(f"{sources.score(study, 'scores', name, k):.2f}" for k in SHOTS)]
+            for data, study in STUDIES.items()
             for name, label in names.items()
+            if name in sources[study]["scores"]
         ],
-        "5-way accuracy (%). Ours has 95% intervals over three training seeds. Our runs are "
-        "short, and train only the top block of DINO's ViT-S/16, which saw outside data, at 64 px.",
+        "5-way accuracy (%). Ours has 95% intervals over three training seeds, and short runs: of "
+        "the top block of DINO, which saw outside data, on CIFAR-FS, and a tiny ViT on Omniglot.",
     )
 
 

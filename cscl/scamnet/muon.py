@@ -31,7 +31,7 @@ class Muon(AdamW):
     """Matrices and kernels take Muon's step. Biases, gains and embeddings take AdamW's."""
 
     @torch.no_grad()
-    def step(self, closure: Any = None) -> None:
+    def step(self, closure: Any = None) -> Any:
         for group in self.param_groups:
             for weight in group["params"]:
                 if weight.ndim not in (2, 4) or weight.grad is None:
@@ -45,4 +45,4 @@ class Muon(AdamW):
                 weight.mul_(1 - group["lr"] * group["weight_decay"])
                 weight.sub_(step.reshape(weight.shape), alpha=rate)
                 weight.grad = None  # so that AdamW passes over it
-        super().step()
+        return super().step(closure)

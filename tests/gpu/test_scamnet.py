@@ -19,7 +19,10 @@ LEARNERS = {
     "adamw": (Trainer, QUICK),
     "sgd": (Trainer, replace(QUICK, optimiser="sgd", dualnet=DualNetConfig(consistency="kl"))),
     "single net": (Trainer, replace(QUICK, dualnet=DualNetConfig(False, distance="manhattan"))),
+    "muon": (Trainer, replace(QUICK, optimiser="muon", flips=True, class_vectors=True)),
+    "top": (Trainer, replace(QUICK, jitter=0, turns=False, clutter=0, trained_blocks=1)),
     "ibot": (Pretrainer, BRIEF),
+    "evened": (Pretrainer, replace(BRIEF, ibot=replace(BRIEF.ibot, balancing=True, spreading=0.5))),
     "pixels": (Pretrainer, BRIEF.for_pixels()),
 }
 

@@ -11,7 +11,7 @@ from cscl.data import Episodes, Task, open_catalogue
 from cscl.data.benchmarks import split_classes
 from cscl.errors import CsclError
 from cscl.scamnet import Model, embed, evaluate, evaluation, load_model
-from cscl.scamnet.plumbing.token_cache import embed_episodes
+from cscl.scamnet.plumbing.token_cache import TokenStore, embed_episodes
 
 IMAGE_BYTES = 4 * 5 * 32  # of the test backbone's tokens
 
@@ -99,10 +99,11 @@ def test_a_small_budget_holds_few_images_and_changes_no_token(
     monkeypatch.setattr("cscl.scamnet.plumbing.token_cache.DISK_BUDGET", on_disk * IMAGE_BYTES)
     wanted, episodes = embed(backbone, glyphs).rows, Episodes(glyphs.catalogue, Task(), 6)
     images = replace(glyphs, pixels=None) if streamed else glyphs
-    embedded = embed_episodes(backbone, images, episodes, capacity * IMAGE_BYTES)
-    for episode, tokens in embedded:
-        assert_close(tokens.rows, wanted[episode.indices], atol=1e-4, rtol=0)
-        assert len(embedded.gi_frame.f_locals["held"]) == capacity
+    batches = [episode.indices for episode in episodes]
+    store = TokenStore(backbone, images, batches, capacity * IMAGE_BYTES)
+    for indices, rows in zip(batches, store.stream(batches), strict=True):
+        assert_close(rows, wanted[indices], atol=1e-4, rtol=0)
+    assert len(store.held) == capacity
 
 
 def test_a_cache_that_cannot_be_written_only_costs_time(backbone, glyphs, tmp_path, monkeypatch):

@@ -107,3 +107,9 @@ def test_format_1_still_opens():
 def test_shipped_weights_are_small_and_name_their_command():
     assert sum(path.stat().st_size for path in ASSETS.glob("*.safetensors")) < 15e6
     assert load_model("omniglot").record["command"].startswith("cscl train --dataset omniglot")
+
+
+def test_format_4_gives_the_tokens_that_it_gave_when_it_was_written():
+    model, kept = read_checkpoint(Path(__file__).with_name("format-4.safetensors"))
+    assert model.backbone.config.tiny.pooling
+    assert_close(model.backbone(kept["image"]).rows, kept["tokens"], atol=1e-4, rtol=0)

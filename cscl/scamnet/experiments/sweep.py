@@ -5,7 +5,7 @@ A sweep is a search for settings, so every score is on validation classes.
 """
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -80,7 +80,7 @@ def _scores_on_the_way(
     return scores
 
 
-def effect(result: dict[str, Any], name: str, rate: int | None, length: int = -1) -> Estimate:
+def effect(result: Mapping[str, Any], name: str, rate: int | None, length: int = -1) -> Estimate:
     """One of EFFECTS, paired by seed, at the rate and the length with these indices.
 
     With no `rate`, each of the two curves has its own best rate for that length.

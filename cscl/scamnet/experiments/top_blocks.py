@@ -62,12 +62,12 @@ class TopStudy(Study):
 
     def once(self, name: str, start: Model, recipe: Recipe, measure: Callable[[], Any]) -> Any:
         """What `measure` gives, unless this run's file already holds it."""
-        path, splits = self.out / f"{name}-{recipe.seed}.json", ("train", "val", "test")
-        for split in splits[1:]:
+        path = self.out / f"{name}-{recipe.seed}.json"
+        for split in ("val", "test"):
             start.require_unseen(open_catalogue(self.dataset, split))
         settings = recipe_settings(recipe) | {"test_episodes": self.episodes}
-        catalogues = training_splits(self.dataset, start.backbone, clean=True)
-        settings = run_settings(start, *catalogues, recipe=settings)
+        catalogue, held_out = training_splits(self.dataset, start.backbone, clean=True)
+        settings = run_settings(start, catalogue, held_out, settings)
         if not path.exists():
             kept = {"format_version": SCORES_FORMAT, "settings": settings, "scores": measure()}
             write_whole(path, json.dumps(kept).encode())

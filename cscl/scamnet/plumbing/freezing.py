@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Iterable
+from typing import Any
 
 from torch import Tensor, nn
 
@@ -45,7 +46,7 @@ def frozen_tokens(
 class _Lower(nn.Module):
     """A copy of a ViT that stops after some blocks, and gives every token, registers too."""
 
-    def __init__(self, vit: nn.Module, blocks: int) -> None:
+    def __init__(self, vit: Any, blocks: int) -> None:
         super().__init__()
         self.vit = copy.deepcopy(vit).cpu()
         self.vit.blocks, self.vit.norm = self.vit.blocks[:blocks], nn.Identity()

@@ -129,19 +129,21 @@ def test_vitals_in_closed_form():
 
 
 def test_balancing_is_sinkhorns_scaling_of_the_teachers_answers(backbone, views):
-    result = ibot(backbone, balancing=True)(views, 0.05)
+    net = ibot(backbone)
+    plain, net.config = net(views, 0.05), replace(net.config, balancing=True)
+    result = net(views, 0.05)
     table = (result.teacher_logits.flatten(0, 1).double() / 0.05).exp()
     for _ in range(3):
         table = table / table.sum(0)
         table = table / table.sum(1, keepdim=True)
     assert_close(result.teacher.flatten(0, 1), table.float())
-    plain = ibot(backbone)(views, 0.05)
     assert result.means["answer"].std() < plain.means["answer"].std() / 3
 
 
 def test_spreading_adds_the_log_distance_to_the_nearest_other_image(backbone, views):
-    net = ibot(backbone, spreading=0.5)
-    added = net(views, 0.05).loss - ibot(backbone)(views, 0.05).loss
+    net = ibot(backbone)
+    plain, net.config = net(views, 0.05).loss, replace(net.config, spreading=0.5)
+    added = net(views, 0.05).loss - plain
     tokens = torch.stack(
         [net.student(*x).cls_token for x in zip(views.whole, views.masks, strict=True)]
     )

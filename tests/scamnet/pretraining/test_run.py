@@ -161,7 +161,7 @@ def test_pretrain_then_train_from_the_command_line(cscl, folder, tmp_path):
     )
     record = load_model(tmp_path / "b").record
     assert record["started_from"] == model.record["command"]
-    assert record["settings"]["learning_rate"] == 1e-3  # the preset scratch
+    assert record["settings"]["class_vectors"]  # the preset scratch, for colour
 
 
 def test_a_timm_name_gives_pretraining_no_outside_weights(cscl, folder, tmp_path):
