@@ -473,8 +473,8 @@ packaged_heat = matches.shares[truth] / matches.probabilities[truth]
 assert torch.allclose(window_heat(examples[truth], page), packaged_heat, atol=1e-4)
 
 # %% [markdown]
-# The package's `match` agrees. Below it draws the same page, with each map scaled to its own best
-# patch.
+# The package's `match` agrees. Below it draws the same page at a temperature of your choice, with
+# each map scaled to its own best patch.
 #
 # **Predict first.** Find the episodes that the model gets wrong. Has the right answer's map lost
 # the character too? At the lowest temperature, will the probabilities warn you of an error? How
@@ -513,17 +513,21 @@ assert torch.stack(sure).mean() > 0.9 and sum(found) > len(found) / 2
 # A picture is only an anecdote, so we test the maps on many pages. How much of the right class's
 # heat is in the quarter that holds the character? And if we blank the hottest tenth of the patches,
 # how far does the winner's logit fall? One control knows nothing of the model: its heat is the ink.
+# Another weights the tokens by ink, as we did the windows. The stored results also have *shifted*
+# pages, placed at random on a larger sheet, so that no window lines up with a quarter.
 
 # %%
 trials = heat.heat_trials(model.backbone, images, "cluttered", episodes=20)
-maps = {"windows": "Windows", "tokens": "Tokens", "ink": "Ink alone", "random": "Random"}
+maps = {"windows": "Windows", "tokens": "Tokens", "inked_tokens": "Tokens × ink"}
+maps |= {"ink": "Ink alone", "random": "Random"}
 there = {name: Estimate.of(trials.on_object[key]) for key, name in maps.items()}
 fall = {name: Estimate.of(trials.logit_fall[key]) for key, name in maps.items()}
 for name in maps.values():
-    print(f"{name:>9}: {there[name]} % in the quarter. The logit falls by {fall[name]:.2f}")
+    print(f"{name:>12}: {there[name]} % in the quarter. The logit falls by {fall[name]:.2f}")
 assert there["Windows"].mean > 75 and there["Tokens"].mean < 50 and there["Ink alone"].mean < 35
 assert min(fall["Windows"].mean, fall["Ink alone"].mean) > 2 * fall["Random"].mean
 assert fall["Tokens"].mean < fall["Windows"].mean / 2
+assert there["Tokens × ink"].mean < 60 and fall["Tokens × ink"].mean > 2 * fall["Random"].mean
 
 stored = stored_result("heat-omniglot")
 print(f"Stored, on {stored['episodes']} pages of Omniglot ({stored['command']}):")
@@ -534,9 +538,9 @@ for layout in ("cluttered", "shifted"):
     assert share.mean > 75 and times.mean > 3
 
 # %% [markdown]
-# Windows pass both tests, and tokens neither. But ink alone passes the second too, since erasing
-# any thick stroke hurts: without that control we would have claimed too much. Our pages also
-# flatter windows, which are as large as a quarter. *Shifted* pages break that alignment.
+# Windows pass both tests, and tokens neither. But anything weighted by ink passes the second, since
+# erasing any thick stroke hurts: without those controls we would have claimed too much. Only
+# windows find the right character, and they do so on shifted pages too, though less cleanly.
 #
 # None of this is peculiar to handwriting. Next the encoder is DINOv2, a successor of DINO. A
 # photograph has no ink, so the tokens' shares take its place. The query is a collage. Three of its
@@ -547,7 +551,7 @@ for layout in ("cluttered", "shifted"):
 description = (
     "Examples of a temple, a flower and a face, and under each the same collage of four "
     "pictures. The temple's heat lies on the temple, at the top left, the flower's on the "
-    "flower, at the bottom left, and the face's on the face, at the bottom right. "
+    "flower, at the bottom left, and the face's on the portrait, at the bottom right. "
     "The lake, at the top right, stays cold."
 )
 if scamnet.model_on_disk("photos"):

@@ -500,34 +500,35 @@ plots.score_bars(frozen, "Patch matching, 5-way 1-shot", chance=20)
 # But SCAM-Net does not freeze its network. It **fine-tunes** it, which means training it further on
 # labelled episodes. So the real question is which start leads to the best finish. And pretraining
 # is not free, so a fair comparison also lets random weights spend the same compute on more labelled
-# episodes. These are stored results on Omniglot, with three seeds each.
+# episodes. These are stored results, with three seeds each, on characters and on CIFAR-FS, a
+# benchmark of small photographs that SCAM-Net's paper uses.
 
 # %%
-stored = stored_result("ablate-starts")
-print(stored["command"], stored["data"], sep="\n")
-labels = {
-    "random": f"Random, {stored['steps']} episodes",
-    "ibot": f"iBOT, {stored['steps']} episodes",
-    "pixels": f"Pixels, {stored['steps']} episodes",
-    "random_longer": f"Random, {stored['longer_steps']:,} episodes",
-}
-scores = {v: Estimate.from_json(stored["scores"][k]["1-shot"]) for k, v in labels.items()}
-short, ibot, pixels, longer = (score.mean for score in scores.values())
-assert short < min(ibot, pixels) and abs(ibot - pixels) < 1 and longer > max(ibot, pixels) + 3
-plots.score_bars(
-    scores, "After fine-tuning, 5-way 1-shot. The last row costs as much as the second.", 20
-)
+groups = {}
+for title, name in {"Omniglot": "ablate-starts", "CIFAR-FS": "ablate-starts-cifar-fs"}.items():
+    stored = stored_result(name)
+    print(stored["command"], stored["data"], sep="\n")
+    print(f"Fine-tuning: {stored['steps']} episodes. Equal compute: {stored['longer_steps']:,}.\n")
+    starts = ("random", "ibot", "pixels", "random_longer")
+    groups[title] = [Estimate.from_json(stored["scores"][start]["1-shot"]) for start in starts]
+
+for short, ibot, pixels, longer in groups.values():
+    assert short.mean + 1 < ibot.mean and longer.mean > max(ibot.mean, pixels.mean) + 3
+characters, photographs = (pixels.mean - short.mean for short, _, pixels, _ in groups.values())
+assert characters > 2 and abs(photographs) < 0.5
+names = ["Random weights", "iBOT", "Pixel reconstruction", "Random weights, at equal compute"]
+plots.grouped_bars(groups, names, "After fine-tuning from each start, 5-way 1-shot")
 
 # %% [markdown]
-# Three things stand out. For the same fine-tuning, either kind of pretraining helps. Pixel
-# reconstruction, so poor when frozen, is as good a start as iBOT: features can be worth building on
-# without being ready to use. And at equal compute, simply training on labels for longer wins
-# easily.
+# For the same fine-tuning, iBOT is a better start than random weights, on both kinds of image. On
+# characters so is pixel reconstruction, which was so poor when frozen: features can be worth
+# building on without being ready to use. On photographs it buys nothing, and only predicting a
+# teacher's description does. (There our iBOT has two additions from DINOv2, without which so short
+# a run learns next to nothing.)
 #
-# That last result belongs to our setting, in which every image has a label, there are hundreds of
-# classes, and the budget is minutes. SCAM-Net pretrains a far larger network for hundreds of
-# epochs, on photographs from as few as sixty classes, where labels give much less to learn from. We
-# have not tested that setting.
+# But at equal compute, training on the labels for longer wins easily. So pretraining is not a
+# cheaper way to use images that have labels, at least on a budget of minutes. Its worth is that it
+# needs none, and can go on to learn from far more images than anyone could label, as DINOv2 did.
 
 # %% [markdown]
 # ## Summary

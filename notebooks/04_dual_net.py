@@ -377,7 +377,7 @@ plots.learning(runs)
 # %% [markdown]
 # Read the left panel first. As the bad stretch ends, the Hippocampus has fallen and the Neocortex
 # is still ahead. But the Neocortex has no source of knowledge except the Hippocampus, so it goes on
-# to absorb some of the damage. An average softens and delays a fall. It cannot refuse it.
+# to absorb the damage, and is the slower to recover. An average delays a fall. It cannot refuse it.
 #
 # On the right, the Hippocampus itself falls less. The Neocortex still gives sensible answers, and
 # the KL loss pulls the Hippocampus back towards them, which in turn protects the Neocortex. This
@@ -446,11 +446,12 @@ assert record["history"][-1]["accuracy"] > record["history"][0]["accuracy"] + 20
 plots.training_history(record)
 
 # %% [markdown]
-# Does each part earn its place? An **ablation** removes or swaps one part and trains again. Clean
-# characters are too easy to tell, so these stored results are on photographs, from section 7's
-# network, with a rate that suits a single net and falls to zero. They are on test classes, with
-# three seeds each. The paper's are on miniImageNet, with far longer training of a whole network.
-# The last two rows compare tokens by a distance: the usual one, or the sum of absolute differences.
+# Does each part earn its place? An **ablation** removes or swaps one part and trains again. On
+# clean characters none of the paper's effects appears (see the manual), so these stored results are
+# on photographs: the top block of a pretrained ViT, with a rate that suits a single net and falls
+# to zero. They are on test classes, with three seeds each. The paper's are on miniImageNet, with
+# far longer training of a whole network. The last two rows compare tokens by a distance: the usual
+# one, or the sum of absolute differences.
 
 # %%
 stored = stored_result("ablate-parts-cifar-fs")
@@ -471,10 +472,10 @@ assert 0 < two.mean < 0.5 and all(abs(effect.mean) < effect.ci95 for effect in o
 plots.effect_bars(effects, published, "5-way 1-shot, CIFAR-FS")
 
 # %% [markdown]
-# The second network gains a small fraction of a point, where the paper reports five. The class
-# token, KL and the two distances lean the paper's way, but three seeds cannot tell them from zero,
-# and the memory does nothing. So these parts are no free gain. To see when one of them helps, we
-# must vary more than the part.
+# At one shot, the second network gains a small fraction of a point, where the paper reports five.
+# Three seeds cannot tell any other part from zero, though the class token's gain is clearer at five
+# shots. So these parts are no free gain. To see when one of them helps, we must vary more than the
+# part.
 
 # %% [markdown]
 # ## 7. On photographs: when does the Neocortex win?

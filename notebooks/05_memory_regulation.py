@@ -378,7 +378,7 @@ for name, label in {"ablate-parts-cifar-fs": "CIFAR-FS", "ablate-parts": "Omnigl
 #
 # The paper's Figure 4 shows the support tokens of four random 5-way 1-shot tasks. Before regulation
 # they are scattered, and some lie among other classes. After it they form clusters. One such task
-# has only five support tokens, so our reading is to redraw it forty times, as in section 3.
+# has only five support tokens, so our reading is to redraw it forty times, by section 3's method.
 #
 # We add a control that the paper does not have: random vectors, given labels that mean nothing. And
 # we measure before we draw anything. How far is each token from the centre of its class?
@@ -391,12 +391,14 @@ plots.real_distances(tasks)
 
 # %% [markdown]
 # A third of the variance is left, while the centres stay as far apart as they were. (The figure
-# shows distances, which shrink by the square root of that.) But the random vectors shrink just as
-# much, so tightening alone does not show that the memory has found anything about the classes.
+# shows distances, which shrink by the square root of that. A class's first draw is stored as it
+# comes, and stays far out.) But the random vectors shrink just as much, so tightening alone does
+# not show that the memory has found anything about the classes.
 #
 # We need a measure that noise cannot pass. Take each class's centre from its held-out photographs,
 # and call a token a **stray** if it is nearer to another class's centre than to its own. Its
-# **margin** says by how much: 1 at its own centre, 0 on the border, and below 0 for a stray.
+# **margin** says by how much: 0 on the border, below 0 for a stray, 1 at its own centre, and more
+# on the centre's far side.
 #
 # Tokens have too many dimensions to plot, and the paper's text does not name its method. We use
 # **t-SNE**, which places points on a plane so that near neighbours stay near. We map the raw tokens

@@ -196,7 +196,12 @@ def heat() -> Rows:
                 f"{name}, {layout}: {scene['accuracy']['mean']:.0f}% of {result['episodes']} right"
             )
             controls = () if dataset == "glyphs" or layout == "shifted" else ("ink", "random")
-            for kind in ("windows", "tokens", *controls):
+            for kind in (
+                "windows",
+                "tokens",
+                *["inked_tokens"] * (dataset == "omniglot"),
+                *controls,
+            ):
                 row = scene["maps"][kind]
                 cells = [
                     f"{Estimate(**row[key]):.{1 + (key == 'logit_fall')}f}" if row.get(key) else ""

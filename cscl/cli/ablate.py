@@ -21,7 +21,7 @@ Out = Annotated[Path, common.folder_option("Holds the runs, which are resumed.")
 Steps = Annotated[int, Option(min=1, help="Training episodes in each run.")]
 Seeds = Annotated[int, Option(min=1, help="Runs of each variant, from --seed upwards.")]
 Episodes = Annotated[int, Option(min=1, help="Test episodes.")]
-Images = Annotated[int | None, Option(min=2, help="Use only so many images of each class.")]
+Images = Annotated[int | None, Option(min=6, help="Use only so many images of each class.")]
 
 
 @app.command()

@@ -48,7 +48,8 @@ def pretrain(
     from cscl.scamnet.plumbing.choosing import as_begun
     from cscl.scamnet.plumbing.loading import PAPER_ARCHITECTURE, on_hub
 
-    channels = open_catalogue(dataset, "train").channels
+    catalogue = open_catalogue(dataset, "train")
+    channels = 1 if preset == "characters" else catalogue.channels
     recipe = pretraining.PRESETS[preset or ("characters" if channels == 1 else "photographs")]
     recipe = recipe.for_pixels() if objective == "pixels" else recipe
     recipe = common.with_options(recipe, context.params)

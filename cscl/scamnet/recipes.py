@@ -90,8 +90,9 @@ PRESETS = {
         refit_lambda=True,
     ),
 }
-# What those two presets become for a colour model. Chosen on CIFAR-FS's validation classes.
+# What those two presets become for photographs. Chosen on CIFAR-FS's validation classes.
 FOR_PHOTOGRAPHS = {
+    # For the tiny ViT for colour.
     "scratch": replace(
         PRESETS["scratch"],
         task=Task(ways=32, shots=1, queries=1),

@@ -31,4 +31,4 @@ class SupervisedDualNet(DualNet):
         labels = torch.cat([classes.repeat_interleave(support.shape[1]), classes[episode.targets]])
         logits = class_logits(self.class_vectors[0], activity.class_tokens, TEMPERATURE)
         naming = cross_entropy(logits, labels.to(logits.device))
-        return replace(activity, loss=activity.loss + WEIGHT * naming)
+        return replace(activity, loss=activity.loss + WEIGHT * naming * self.config.class_token)

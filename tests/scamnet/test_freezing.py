@@ -102,7 +102,7 @@ def test_a_run_resumes_exactly_and_gives_a_whole_model(deep, folder, tmp_path, m
 
 
 def test_what_cannot_be_frozen_is_refused(deep, glyphs):
-    with pytest.raises(CsclError, match="has 3 blocks"):
+    with pytest.raises(CsclError, match="4 blocks of a ViT that has 3"):
         Trainer(deep, glyphs, replace(TOP, trained_blocks=4))
     with pytest.raises(CsclError, match="plain ViT"):
         Trainer(own_backbone(torch.nn.Conv2d(1, 4, 8, 8), (1, 16, 16)), glyphs, TOP)
@@ -142,6 +142,7 @@ def test_a_repeated_command_resumes_when_the_defaults_have_changed(
         stop_after(older, 3)
         cscl(*command, tmp_path / "run")
     assert len(read_checkpoint(tmp_path / "run" / LAST)[0].record["history"]) < 3
+    assert "Its command was: cscl train" in cscl(*command, tmp_path / "run", "--device", "cpu")
     assert json.loads(cscl(*command, tmp_path / "run"))["history"] == whole["history"]
 
 

@@ -28,3 +28,10 @@ def test_the_recipe_trains_the_vectors(backbone, glyphs):
     assert not torch.cosine_similarity(before, trainer.net.class_vectors, dim=2).min() > 0.99999
     with pytest.raises(CsclError, match="subclass"):
         replace(QUICK, class_vectors=True, net=type("Mine", (DualNet,), {}))
+
+
+def test_without_the_class_token_the_patch_head_learns_alone(backbone, glyphs):
+    episode = Episodes(glyphs.catalogue, Task(3, 1, 2), 1)[0]
+    net = SupervisedDualNet(backbone, 12, DualNetConfig(neocortex=False, class_token=False))
+    activity = net(*episode.unpack(glyphs[episode.indices]), episode)
+    assert activity.loss == activity.cross_entropy

@@ -70,12 +70,13 @@ def scenes(
 def heat_trials(
     backbone: Backbone, images: ImageSet, layout: Layout, episodes: int, seed: int = 0
 ) -> Trials:
-    """5-way 1-shot episodes, at the model's own temperature. Three of the maps are controls."""
+    """5-way 1-shot episodes, at the model's own temperature. Four of the maps are controls."""
     generator, right, rows = torch.Generator().manual_seed(seed), [], defaultdict(list)
     for support, scene, truth, quarter in scenes(backbone, images, layout, episodes, seed):
         marks, noise = ink(scene, *quarter.shape), torch.rand(quarter.shape, generator=generator)
         matches = match(backbone, support, scene)
         maps = {"windows": matches.shares, "tokens": token_shares(backbone, support, scene).shares}
+        maps["inked_tokens"] = maps["tokens"] * marks + TRACE**2  # weighted as the windows are
         controls = {"ink": marks, "random_ink": noise * (marks > 0) + TRACE, "random": noise}
         maps |= {name: x.expand_as(matches.shares) for name, x in controls.items()}
 

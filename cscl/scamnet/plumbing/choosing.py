@@ -30,7 +30,7 @@ def choose_recipe(
     unlabelled = tiny and "memory_classes" not in start.record
     preset = preset or ("scratch" if random or unlabelled else "finetune")
     recipe = PRESETS[preset]
-    if preset == "scratch" and not backbone.is_grey and catalogue.channels == 3:
+    if preset == "scratch" and tiny and tiny.pooling:
         recipe = FOR_PHOTOGRAPHS[preset]
     if preset == "finetune" and not tiny and depth(backbone) > 2 and trained_blocks != 0:
         recipe = FOR_PHOTOGRAPHS[preset]

@@ -22,7 +22,7 @@ def blocks_below(backbone: Backbone, trained: int) -> int:
     if not depth(backbone):
         raise CsclError("Only a plain ViT's blocks can be frozen. This network is trained whole.")
     if trained > depth(backbone):
-        raise CsclError(f"This ViT has {depth(backbone)} blocks, so {trained} cannot be trained.")
+        raise CsclError(f"Cannot train {trained} blocks of a ViT that has {depth(backbone)}.")
     return depth(backbone) - trained
 
 

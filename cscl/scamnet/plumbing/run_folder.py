@@ -69,7 +69,11 @@ class RunFolder:
             old, new = (unless_given | x for x in (last.record["settings"], settings))
             if old.keys() != new.keys():
                 raise CsclError(f"{out} holds another command's run. Use another --out.")
-            require_same_settings(old, new, out)
+            try:
+                require_same_settings(old, new, out)
+            except CsclError as error:  # its defaults may be an earlier release's
+                begun = last.record["command"]
+                raise CsclError(f"{error} Its command was: {begun}" if begun else error) from None
             self.history = last.record["history"]
             if len(self.history) > (0 if product == BEST else recipe["epochs"]):
                 self._require_product(last)
