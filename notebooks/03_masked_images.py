@@ -516,7 +516,7 @@ for short, ibot, pixels, longer in groups.values():
     assert short.mean + 1 < ibot.mean and longer.mean > max(ibot.mean, pixels.mean) + 3
 characters, photographs = (pixels.mean - short.mean for short, _, pixels, _ in groups.values())
 assert characters > 2 and abs(photographs) < 0.5
-names = ["Random weights", "iBOT", "Pixel reconstruction", "Random weights, at equal compute"]
+names = ["Random weights", "iBOT", "Pixel reconstruction", "Random, equal compute"]
 plots.grouped_bars(groups, names, "After fine-tuning from each start, 5-way 1-shot")
 
 # %% [markdown]

@@ -46,7 +46,7 @@ def test_a_table_keeps_published_measured_and_not_run_apart(cscl, tmp_path):
     text = words(tmp_path / "scam-net-table-2.svg")
     ours = "{accuracy:.1f} ± {ci95:.1f}".format(**stored_result("fc100-tuned-5-shot"))
     order = ["Published", "79.45 ± 0.53", "Measured here", "not run", ours]
-    assert sorted(order, key=text.index) == order and text.count("not run") == 9
+    assert sorted(order, key=text.index) == order and text.count("not run") == 12
 
 
 def test_the_papers_differences_follow_from_its_tables():
