@@ -490,12 +490,16 @@ plots.effect_bars(effects, published, "5-way 1-shot, CIFAR-FS")
 # a single network, and each run compares one network with two. A **sweep** repeats the run at
 # several learning rates, each held constant. It takes half an hour, so these are stored results,
 # on validation classes.
-#
+
+# %%
+swept = stored_result("ablate-sweep")
+print(swept["command"], swept["data"], sep="\n")
+
+# %% [markdown]
 # **Predict first.** The widget starts after 50 episodes. Which network is ahead? Will that change
 # by 400 episodes, and at which rates? Then try the other parts of SCAM-Net in the menu.
 
 # %%
-swept = stored_result("ablate-sweep")
 widgets.sweep_explorer(swept)
 
 # %% [markdown] tags=["answer"]
@@ -520,7 +524,6 @@ early, late = (sweep.effect(swept, "class_token", None, length).mean for length 
 assert early > late > 1 and abs(sweep.effect(swept, "memory", None).mean) < 1
 
 # %%
-print(swept["command"], swept["data"], sep="\n")
 gains = [sweep.effect(swept, "average", rate) for rate in range(4)]
 for rate, gain in zip(swept["rates"], gains, strict=True):
     print(f"At rate {rate:g}, the Neocortex gains {gain:+.1f} points")

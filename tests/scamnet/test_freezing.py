@@ -188,3 +188,13 @@ def test_each_curve_may_have_its_own_best_rate():
     result = {"by_seed": {"single": [[[70, 72]], [[60, 61]]], "average": [[[65, 66]], [[71, 75]]]}}
     assert sweep.effect(result, "average", 1) == Estimate.of([11, 14])
     assert sweep.effect(result, "average", None) == Estimate.of([1, 3])
+
+
+def test_the_sweep_as_a_command(cscl, deep, folder, tmp_path, monkeypatch):
+    monkeypatch.setattr(top_blocks, "VALIDATION", (Task(), 2))
+    train(Model("start", deep), folder, replace(QUICK, epochs=1), tmp_path / "start")
+    command = ["ablate", "sweep", "--dataset", folder, "--model", tmp_path / "start", "--steps", 2]
+    command += ["--seeds", 2, "--images", 6, "--out", tmp_path / "runs"]
+    result = json.loads(cscl(*command, "--json"))
+    assert np.shape(result["by_seed"]["memory"]) == (4, 2, 2) and "val split" in result["data"]
+    assert f"{sweep.effect(result, 'average', None).mean:+.2f}" in cscl(*command)
