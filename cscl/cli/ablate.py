@@ -1,6 +1,5 @@
 """`cscl ablate`: what each part of SCAM-Net, and its pretraining, adds."""
 
-from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -46,7 +45,7 @@ def parts(
     from cscl.scamnet.experiments import ablation
 
     splits = _splits(dataset, images)
-    start = _load(model, device, image_size=image_size)
+    start = load_placed(model, device, image_size=image_size)
     study = _study(
         splits,
         start,
@@ -57,7 +56,7 @@ def parts(
         range(seed, seed + seeds),
         episodes,
     )
-    _report(ablation.parts(study, start) | _about(start, splits, seed) | {"steps": steps}, json)
+    _report(ablation.parts(study, start) | about_run(start, splits, seed) | {"steps": steps}, json)
 
 
 @app.command()
@@ -78,11 +77,11 @@ def sweep(
     from cscl.scamnet.experiments import sweep
 
     splits = _splits(dataset, images)
-    start = _load(model, device, image_size=image_size)
+    start = load_placed(model, device, image_size=image_size)
     study: Any = _study(splits, start, trained_blocks, None, out, steps, range(seed, seed + seeds))
     result = sweep.sweep(study, start)
     if json:
-        common.print_json(result | _about(start, splits, seed, "val"))
+        common.print_json(result | about_run(start, splits, seed, "val"))
         return
     rates = {f"{rate:g}": index for index, rate in enumerate(result["rates"])} | {"each best": None}
     for name in sweep.EFFECTS:
@@ -109,12 +108,12 @@ def starts(
     """Fine-tune from iBOT, pixel reconstruction and random weights, also at equal compute."""
     from cscl.scamnet.experiments import ablation
 
-    models = {"ibot": _load(ibot, device), "pixels": _load(pixels, device)}
+    models = {"ibot": load_placed(ibot, device), "pixels": load_placed(pixels, device)}
     study = _study(
         dataset, models["ibot"], 0, None, out, steps, range(seed, seed + seeds), episodes
     )
     result = ablation.starts(study, models)
-    _report(result | _about(models["ibot"], dataset, seed) | {"steps": steps}, json)
+    _report(result | about_run(models["ibot"], dataset, seed) | {"steps": steps}, json)
 
 
 @app.command()
@@ -132,12 +131,12 @@ def prior(
     from cscl.data import Task, open_catalogue
     from cscl.scamnet.experiments.prior import regulate_by_training_classes, training_memory
 
-    memory, loaded = training_memory(model), _load(model, device, bfloat16)
+    memory, loaded = training_memory(model), load_placed(model, device, bfloat16)
     task = Task(ways, queries=Task().shrunk_to(open_catalogue(dataset, "test")).queries)
     outcome = regulate_by_training_classes(loaded, memory, dataset, task, episodes, seed)
     if json:
         scores = {name: getattr(outcome, name).as_json() for name in ("before", "after", "gain")}
-        rest = {"rule": asdict(outcome.rule), "ways": ways} | _about(loaded, dataset, seed)
+        rest = {"rule": outcome.rule, "ways": ways} | about_run(loaded, dataset, seed)
         common.print_json(scores["after"] | scores | rest)
     else:
         print(f"Chosen on validation classes: {outcome.rule}")
@@ -158,19 +157,19 @@ def speed(
     from cscl.provenance import provenance
     from cscl.scamnet.experiments.speed import step_seconds
 
-    backbone = _load(model, device, bfloat16, random_weights=True, seed=seed).backbone
+    backbone = load_placed(model, device, bfloat16, random_weights=True, seed=seed).backbone
     single, dual = step_seconds(backbone, steps, seed)
     columns = {"single_net": 1 / single, "dual_net": 1 / dual, "ratio": dual / single}
     result = {name: Estimate.of(values) for name, values in columns.items()}
     if json:
         about = provenance(common.command_line(), seed, "glyphs (synthetic)", backbone.device)
-        common.print_json({name: asdict(value) for name, value in result.items()} | about)
+        common.print_json(result | about)
     else:
         print("Steps a second: single {single_net:.3f}, dual {dual_net:.3f}".format(**result))
         print(f"A dual-net step takes {result['ratio']:.2f} times as long.")
 
 
-def _load(name: str, device: str | None, bfloat16: bool = False, **options: Any) -> "Model":
+def load_placed(name: str, device: str | None, bfloat16: bool = False, **options: Any) -> "Model":
     from cscl.devices import pick_device
     from cscl.scamnet import load_model
 
@@ -208,7 +207,7 @@ def _study(
     return replace(study, preset=common.with_options(preset, changes))
 
 
-def _about(model: "Model", dataset: "Splits", seed: int, split: str = "test") -> dict[str, Any]:
+def about_run(model: "Model", dataset: "Splits", seed: int, split: str = "test") -> dict[str, Any]:
     from cscl.data import open_catalogue
     from cscl.provenance import provenance
 

@@ -5,7 +5,7 @@ import math
 import os
 import shlex
 import sys
-from dataclasses import is_dataclass, replace
+from dataclasses import asdict, is_dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -77,6 +77,8 @@ def print_json(document: dict[str, Any] | list[Any]) -> None:
 
 def _rounded(value: Any) -> Any:
     """Four decimals, and null for the infinite interval of a single episode, which JSON lacks."""
+    if is_dataclass(value) and not isinstance(value, type):
+        value = asdict(value)
     if isinstance(value, dict):
         return {key: _rounded(item) for key, item in value.items()}
     if isinstance(value, list):

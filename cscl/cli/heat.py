@@ -1,11 +1,11 @@
 """`cscl ablate heat`."""
 
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from cscl.cli import common
+from cscl.cli.ablate import about_run, load_placed
 
 if TYPE_CHECKING:
     from cscl.scamnet.experiments.heat import Trials
@@ -22,13 +22,10 @@ def heat(
 ) -> None:
     """Test the heat maps: do they lie on the object, and does hiding them lower the score?"""
     from cscl.data import load_images
-    from cscl.devices import pick_device
-    from cscl.provenance import provenance
-    from cscl.scamnet import load_model
     from cscl.scamnet.experiments.heat import Layout, heat_trials
 
-    loaded = load_model(model, image_size, seed=seed)
-    backbone = loaded.backbone.to(pick_device(device))
+    loaded = load_placed(model, device, image_size=image_size, seed=seed)
+    backbone = loaded.backbone
     images = load_images(dataset, "test", backbone.config.stored_size)
     loaded.require_unseen(images.catalogue)
     layouts: list[Layout] = ["alone", "cluttered"]
@@ -36,9 +33,9 @@ def heat(
     trials = {name: heat_trials(backbone, images, name, episodes, seed) for name in layouts}
     results = {name: _summary(one, name != "alone") for name, one in trials.items()}
     if json:
-        about = provenance(common.command_line(), seed, str(images.catalogue), backbone.device)
-        rest = {"episodes": episodes, "outside_pretraining": loaded.outside_pretraining}
-        common.print_json({"layouts": _plain(results)} | rest | about)
+        common.print_json(
+            {"layouts": results, "episodes": episodes} | about_run(loaded, dataset, seed)
+        )
         return
     for layout, result in results.items():
         print(f"{layout.title()}: {result['accuracy']} % answered right")
@@ -66,9 +63,3 @@ def _summary(trials: "Trials", has_quarters: bool) -> dict[str, Any]:
             row[f"{score}_ratio"] = ratio(falls[name], falls["random"])
             row[f"{score}_ratio_to_ink"] = ratio(falls[name], falls["random_ink"])
     return {"accuracy": Estimate.of(100 * trials.right), "maps": maps}
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    return value and asdict(value)
