@@ -2,10 +2,11 @@ from dataclasses import replace
 
 import pytest
 import torch
-from helpers import QUICK, random, same_tensors
+from helpers import BRIEF, QUICK, random, same_tensors
 from torch.testing import assert_close
 
 from cscl.scamnet import Trainer, muon
+from cscl.scamnet.pretraining import Pretrainer
 
 
 @pytest.mark.parametrize("shape", [(4, 9), (9, 4)])
@@ -44,3 +45,10 @@ def test_a_run_resumes_exactly(backbone, glyphs):
     second.restore({name: tensor.clone() for name, tensor in first.state().items()})
     list(first.run(2)), list(second.run(2))
     assert same_tensors(first.state(), second.state())
+
+
+def test_both_recipes_can_ask_for_it(backbone, glyphs):
+    trainer = Trainer(backbone, glyphs, replace(QUICK, optimiser="muon"))
+    for learner in (trainer, Pretrainer(backbone, glyphs, replace(BRIEF, muon=True))):
+        list(learner.run(1))
+        assert any(name.endswith(".momentum") for name in learner.state())

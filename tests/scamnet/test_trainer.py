@@ -38,3 +38,13 @@ def test_replacing_the_net_is_refused(backbone, glyphs):
     trainer = Trainer(backbone, glyphs, QUICK)
     with pytest.raises(CsclError, match="net=MyNet"):
         trainer.net = DualNet(backbone, 48, QUICK.dualnet)
+
+
+def test_with_flips_the_network_sees_some_images_mirrored(backbone, glyphs):
+    recipe = replace(QUICK, jitter=0, turns=False, clutter=0, flips=True)
+    trainer, seen = Trainer(backbone, glyphs, recipe), []
+    trainer.net.hippocampus.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0]))
+    list(trainer.run(1))
+    plain = glyphs[trainer.episodes[0].indices] / 255
+    same, mirrored = (seen[0].isclose(x).flatten(1).all(1) for x in (plain, plain.flip(3)))
+    assert (same ^ mirrored).all() and same.any() and mirrored.any()
